@@ -1,5 +1,6 @@
 # What the daemon and the clients both need. It links libc alone, so the shim can use it.
-add_library(compilog_common STATIC buf.c unix_socket.c utf8.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(compilog_common STATIC ${sources})
 set_target_properties(compilog_common PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # Compiles the files under `base` that match the globs into `target`, as the table

@@ -2,6 +2,7 @@
 #ifndef COMMON_EMBEDDED_H
 #define COMMON_EMBEDDED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -20,6 +21,24 @@ static inline const struct embedded_file *embedded_find(const struct embedded_fi
         if (strcmp(table->path, path) == 0)
             return table;
     return NULL;
+}
+
+/* The file's name, without its folders. */
+static inline const char *embedded_name(const struct embedded_file *file)
+{
+    const char *slash = strrchr(file->path, '/');
+    return slash ? slash + 1 : file->path;
+}
+
+/* Whether the file lies directly in a folder of that name, whichever folder holds that one. */
+static inline bool embedded_is_in(const struct embedded_file *file, const char *folder)
+{
+    size_t len = strlen(folder);
+    size_t before = (size_t)(embedded_name(file) - file->path);
+    if (before <= len)
+        return false;
+    const char *start = file->path + before - len - 1;
+    return memcmp(start, folder, len) == 0 && (start == file->path || start[-1] == '/');
 }
 
 #endif

@@ -8,7 +8,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.c")
 add_library(compilogd_core STATIC ${sources})
 compilog_embed(compilogd_core daemon_sql "${PROJECT_SOURCE_DIR}/sql"
-    migrations/*.sql derive/*.sql views/*.sql store/*.sql query/*.sql)
+    migrations/*.sql model/*.sql producers/*.sql store/*.sql query/*.sql)
 target_link_libraries(compilogd_core PUBLIC compilog_common Threads::Threads m
     PkgConfig::SQLITE PkgConfig::JANSSON PkgConfig::EVENT PkgConfig::ZSTD PkgConfig::INIH
     PkgConfig::SYSTEMD PkgConfig::XXHASH PkgConfig::PCRE2)

@@ -1,8 +1,8 @@
 /* listener.c: accepts connections. Those that must wait stay in the kernel's backlog, unharmed. */
 #include "daemon/listener.h"
 
-#include "daemon/memory.h"
-#include "daemon/timer.h"
+#include "daemon/base/memory.h"
+#include "daemon/base/timer.h"
 
 #include <errno.h>
 #include <fcntl.h>

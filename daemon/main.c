@@ -1,6 +1,6 @@
 /* main.c: compilogd's arguments and process-wide settings. */
 #include "common/clock.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 #include "daemon/query/worker.h"
 #include "daemon/server.h"
 #include "daemon/store/db.h"

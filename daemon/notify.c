@@ -2,7 +2,7 @@
 #include "daemon/notify.h"
 
 #include "common/clock.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <inttypes.h>
 #include <pthread.h>

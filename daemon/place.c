@@ -3,7 +3,7 @@
 
 #include "common/unix_socket.h"
 #include "compilog_wire.h"
-#include "daemon/log.h"
+#include "daemon/base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,11 @@
 /* server.c: starts the daemon's parts in order, runs the loop, and stops them in reverse. */
 #include "daemon/server.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
+#include "daemon/base/timer.h"
 #include "daemon/notify.h"
 #include "daemon/query/control.h"
 #include "daemon/status.h"
-#include "daemon/timer.h"
 
 #include <inttypes.h>
 #include <signal.h>

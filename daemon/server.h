@@ -2,7 +2,7 @@
 #ifndef DAEMON_SERVER_H
 #define DAEMON_SERVER_H
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 #include "daemon/place.h"
 
 struct server_options {

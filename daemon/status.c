@@ -3,7 +3,7 @@
 
 #include "common/clock.h"
 #include "common/utf8.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 #ifndef CLIENT_CC_CHILD_H
 #define CLIENT_CC_CHILD_H
 
-#include "client/cc/messages.h"
+#include "client/native/messages.h"
 
 #include <stdint.h>
 

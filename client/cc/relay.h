@@ -7,7 +7,7 @@
 #ifndef CLIENT_CC_RELAY_H
 #define CLIENT_CC_RELAY_H
 
-#include "client/cc/messages.h"
+#include "client/native/messages.h"
 
 #include <signal.h>
 

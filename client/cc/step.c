@@ -4,11 +4,11 @@
  */
 #include "client/cc/step.h"
 
-#include "client/cc/ccache.h"
 #include "client/cc/child.h"
 #include "client/cc/compiler.h"
-#include "client/cc/files.h"
 #include "client/cc/trace_file.h"
+#include "client/native/ccache.h"
+#include "client/native/files.h"
 #include "common/clock.h"
 #include "common/str.h"
 

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CC_STEP_H
 #define CLIENT_CC_STEP_H
 
-#include "client/cc/record.h"
+#include "client/native/record.h"
 
 /*
  * Runs the command in `argv`, and records it. Returns 0 with the command's wait status, or -errno

@@ -6,7 +6,7 @@
  */
 #include "client/cc/trace_file.h"
 
-#include "client/cc/files.h"
+#include "client/native/files.h"
 #include "common/clock.h"
 #include "common/str.h"
 

@@ -2,8 +2,8 @@
 #ifndef CLIENT_CC_TRACE_FILE_H
 #define CLIENT_CC_TRACE_FILE_H
 
-#include "client/cc/invocation.h"
-#include "client/cc/time_trace.h"
+#include "client/native/invocation.h"
+#include "client/native/time_trace.h"
 
 #include <sys/stat.h>
 

@@ -1,10 +1,3 @@
-# What the commands share with each other and with the other clients of a collector.
-add_library(compilog_cli STATIC channel.c child.c collector.c command.c launch.c memory.c
-    options.c output.c paths.c print.c query.c run_context.c run_ref.c text.c view_doc.c)
-target_link_libraries(compilog_cli PUBLIC compilog_static PkgConfig::JANSSON)
-compilog_embed(compilog_cli client_sql "${PROJECT_SOURCE_DIR}/sql"
-    cli/*.sql export/*.sql reports/*.sql views/*.sql web/*.sql)
-
 # Each cmd_NAME.c defines cmd_NAME, and joins the table of commands by being here.
 file(GLOB command_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cmd_*.c)
 list(TRANSFORM command_files REPLACE "\\.c$" "" OUTPUT_VARIABLE symbols)
@@ -16,6 +9,8 @@ extern const struct command @declared@;
 const struct command *const commands[] = {&@listed@, NULL};
 ]] @ONLY)
 
-add_executable(compilog main.c ${command_files} "${CMAKE_CURRENT_BINARY_DIR}/commands.c")
-target_link_libraries(compilog PRIVATE compilog_cli PkgConfig::SQLITE)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(compilog ${sources} "${CMAKE_CURRENT_BINARY_DIR}/commands.c")
+target_link_libraries(compilog PRIVATE compilog_answer compilog_term compilog_static
+    PkgConfig::SQLITE)
 install(TARGETS compilog)

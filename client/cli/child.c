@@ -6,7 +6,7 @@
  */
 #include "client/cli/child.h"
 
-#include "client/cli/print.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <signal.h>

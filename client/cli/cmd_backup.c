@@ -5,11 +5,11 @@
  * name only once it is whole and on disk.
  */
 #include "client/cli/command.h"
-#include "client/cli/memory.h"
-#include "client/cli/paths.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "client/link/paths.h"
 #include "common/clock.h"
+#include "common/memory.h"
+#include "common/print.h"
+#include "common/text.h"
 #include "compilog_wire.h"
 
 #include <errno.h>

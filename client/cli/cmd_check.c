@@ -1,5 +1,5 @@
 /* cmd_check.c: compilog check. */
-#include "client/report/page.h"
+#include "client/answer/page.h"
 
 #include <stdlib.h>
 #include <string.h>

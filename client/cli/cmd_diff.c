@@ -1,5 +1,5 @@
 /* cmd_diff.c: compilog diff. */
-#include "client/report/page.h"
+#include "client/answer/page.h"
 
 #include <stdlib.h>
 

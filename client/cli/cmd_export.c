@@ -1,8 +1,8 @@
 /* cmd_export.c: compilog export. */
 #include "client/cli/command.h"
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
 #include "client/export/export.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

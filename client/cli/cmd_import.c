@@ -1,11 +1,11 @@
 /* cmd_import.c: compilog import. */
 #include "client/cli/command.h"
-#include "client/cli/paths.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
 #include "client/import/import.h"
 #include "client/import/log_clock.h"
+#include "client/link/paths.h"
 #include "common/clock.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* cmd_pin.c: compilog pin. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
+#include "common/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

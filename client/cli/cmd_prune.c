@@ -1,7 +1,7 @@
 /* cmd_prune.c: compilog prune. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* cmd_ranks.c: compilog ranks. */
-#include "client/report/page.h"
+#include "client/answer/page.h"
 
 static int run(struct invocation *call)
 {

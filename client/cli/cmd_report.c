@@ -1,5 +1,5 @@
 /* cmd_report.c: compilog report. */
-#include "client/report/page.h"
+#include "client/answer/page.h"
 
 static int run(struct invocation *call)
 {

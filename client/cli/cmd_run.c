@@ -1,11 +1,11 @@
 /* cmd_run.c: compilog run. No failure of the collector keeps the command from running. */
 #include "client/cli/child.h"
 #include "client/cli/command.h"
-#include "client/cli/print.h"
 #include "client/cli/run_context.h"
-#include "client/cli/text.h"
 #include "client/lib/stream.h"
 #include "common/clock.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* cmd_runs.c: compilog runs. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <pwd.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* cmd_schema.c: compilog schema. It reads the views built into this program, not a collector's. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/view_doc.h"
+#include "client/link/view_doc.h"
+#include "common/print.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +14,12 @@ enum {
 static json_t *all_views(void)
 {
     json_t *views = json_object();
-    for (const struct embedded_file *file = client_sql; file->path; file++) {
-        if (strncmp(file->path, "views/", strlen("views/")) != 0)
-            continue;
-        json_t *view = view_doc_parse(file->text);
-        json_object_set_new(views, row_text(view, "view"), view);
-    }
+    json_t *docs = view_docs();
+    size_t index;
+    json_t *view;
+    json_array_foreach (docs, index, view)
+        json_object_set(views, row_text(view, "view"), view);
+    json_decref(docs);
     return views;
 }
 

@@ -1,9 +1,9 @@
 /* cmd_send.c: compilog send. */
 #include "client/cli/command.h"
-#include "client/cli/paths.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
 #include "client/import/send.h"
+#include "client/link/paths.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* cmd_show.c: compilog show. It works out what the operands name, and prints that one thing. */
-#include "client/cli/output.h"
-#include "client/report/ask.h"
-#include "client/report/page.h"
+#include "client/answer/ask.h"
+#include "client/answer/page.h"
+#include "client/term/output.h"
 
 #include <stdlib.h>
 #include <string.h>

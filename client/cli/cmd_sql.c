@@ -1,8 +1,8 @@
 /* cmd_sql.c: compilog sql. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
 #include "common/clock.h"
+#include "common/print.h"
+#include "common/text.h"
 #include "common/utf8.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* cmd_status.c: compilog status, for people, for scripts and for Prometheus. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* cmd_stop.c: compilog stop. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <stdlib.h>

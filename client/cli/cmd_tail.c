@@ -2,9 +2,9 @@
  * cmd_tail.c: compilog tail. It reads the newest id first and then the rows up to it, so that none
  * is missed or printed twice, and holds no read open between rounds.
  */
-#include "client/cli/output.h"
-#include "client/report/ask.h"
-#include "client/report/page.h"
+#include "client/answer/ask.h"
+#include "client/answer/page.h"
+#include "client/term/output.h"
 
 #include <poll.h>
 #include <stdlib.h>

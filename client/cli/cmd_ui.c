@@ -1,9 +1,9 @@
 /* cmd_ui.c: compilog ui. */
 #include "client/cli/command.h"
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
 #include "client/web/browser.h"
 #include "client/web/server.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* cmd_why_miss.c: compilog why-miss. */
-#include "client/report/page.h"
+#include "client/answer/page.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* command.c: a command's way to its collector, with each failure printed once. */
 #include "client/cli/command.h"
 
-#include "client/cli/print.h"
-#include "client/cli/run_ref.h"
-#include "client/cli/text.h"
+#include "client/link/run_ref.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 

@@ -7,18 +7,16 @@
 #ifndef CLIENT_CLI_COMMAND_H
 #define CLIENT_CLI_COMMAND_H
 
-#include "client/cli/collector.h"
-#include "client/cli/output.h"
-#include "client/cli/query.h"
+#include "client/link/collector.h"
+#include "client/link/query.h"
+#include "client/term/output.h"
+
+#include "common/print.h"
 
 #include <jansson.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum {
-    EXIT_USAGE = 2
-};
 
 #define OPERANDS_ANY INT_MAX
 

@@ -1,7 +1,7 @@
 /* main.c: the compilog program. Picks the command, and checks that its output was written. */
 #include "client/cli/command.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

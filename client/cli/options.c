@@ -1,9 +1,9 @@
 /* options.c: turns a command's arguments into an invocation, and prints its --help. */
 #include "client/cli/command.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
+#include "common/memory.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <getopt.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 /* run_context.c: what `compilog run` records of a command, and what it tells the command. */
 #include "client/cli/run_context.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/paths.h"
-#include "client/cli/print.h"
 #include "client/lib/job.h"
+#include "client/link/paths.h"
 #include "common/clock.h"
+#include "common/memory.h"
+#include "common/print.h"
 #include "compilog_wire.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef CLIENT_CLI_RUN_CONTEXT_H
 #define CLIENT_CLI_RUN_CONTEXT_H
 
-#include "client/cli/collector.h"
+#include "client/link/collector.h"
 #include "common/buf.h"
 
 /* Appends the key that the environment gives this job, or else a new one. */

@@ -1,11 +1,11 @@
 /* bundle.c: writes a run's raw records in the format of client/import/bundle.h. */
 #include "client/export/export.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
 #include "client/export/target.h"
 #include "client/import/bundle.h"
 #include "client/import/frame.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <inttypes.h>

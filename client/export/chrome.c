@@ -7,9 +7,9 @@
  */
 #include "client/export/export.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/output.h"
 #include "client/export/target.h"
+#include "client/term/output.h"
+#include "common/memory.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

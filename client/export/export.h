@@ -2,7 +2,7 @@
 #ifndef CLIENT_EXPORT_EXPORT_H
 #define CLIENT_EXPORT_EXPORT_H
 
-#include "client/cli/query.h"
+#include "client/link/query.h"
 #include "common/buf.h"
 
 #include <stdint.h>

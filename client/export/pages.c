@@ -1,8 +1,8 @@
 /* pages.c: reads a run's rows through the query socket, a page at a time. */
 #include "client/export/export.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 

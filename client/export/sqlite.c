@@ -4,9 +4,9 @@
  */
 #include "client/export/export.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
 #include "client/export/target.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -173,9 +173,9 @@ static int copy_views(struct copy *copy)
     if (sqlite3_exec(copy->db, query_text("export/begin.sql"), NULL, NULL, NULL) != SQLITE_OK)
         return fail(copy);
     for (const struct embedded_file *file = client_sql; !err && file->path; file++) {
-        if (strncmp(file->path, "views/", strlen("views/")) != 0)
+        if (!embedded_is_in(file, "views"))
             continue;
-        const char *name = file->path + strlen("views/");
+        const char *name = embedded_name(file);
         char *view = memory_format("%.*s", (int)strcspn(name, "."), name);
         err = copy_view(copy, view);
         free(view);

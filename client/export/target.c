@@ -1,8 +1,8 @@
 /* target.c: writes a file under a temporary name, and renames it. */
 #include "client/export/target.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <stdlib.h>

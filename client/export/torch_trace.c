@@ -4,11 +4,11 @@
  */
 #include "client/export/export.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/print.h"
 #include "client/import/cursor.h"
 #include "client/import/digest.h"
 #include "common/clock.h"
+#include "common/memory.h"
+#include "common/print.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* batch.c: gzips rows as they come, so that memory holds only the compressed body. */
 #include "client/forward/batch.h"
 
-#include "client/cli/memory.h"
+#include "common/memory.h"
 
 enum {
     CHUNK_BYTES = 64 << 10,

@@ -1,8 +1,8 @@
 /* fleet.c: fills in and runs the statements of sql/clickhouse. */
 #include "client/forward/fleet.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/query.h"
+#include "client/link/query.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>

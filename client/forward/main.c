@@ -2,11 +2,11 @@
  * main.c: compilog-forward. It is a program of its own so that the collector stays off the
  * network, and ingest never waits for it.
  */
-#include "client/cli/print.h"
-#include "client/cli/text.h"
 #include "client/forward/options.h"
 #include "client/forward/relay.h"
 #include "common/clock.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,12 +1,11 @@
 /* options.c: reads and checks the command line of compilog-forward. */
 #include "client/forward/options.h"
 
-#include "client/cli/command.h"
-#include "client/cli/paths.h"
-#include "client/cli/print.h"
-#include "client/cli/text.h"
 #include "client/forward/fleet.h"
+#include "client/link/paths.h"
 #include "common/clock.h"
+#include "common/print.h"
+#include "common/text.h"
 
 #include <getopt.h>
 #include <stdlib.h>

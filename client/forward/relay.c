@@ -8,9 +8,9 @@
  */
 #include "client/forward/relay.h"
 
-#include "client/cli/memory.h"
 #include "client/forward/batch.h"
 #include "common/clock.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <inttypes.h>

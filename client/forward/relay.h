@@ -2,8 +2,8 @@
 #ifndef CLIENT_FORWARD_RELAY_H
 #define CLIENT_FORWARD_RELAY_H
 
-#include "client/cli/query.h"
 #include "client/forward/fleet.h"
+#include "client/link/query.h"
 
 /* Where the store stands. */
 struct relay_head {

@@ -1,8 +1,8 @@
 /* server.c: sends statements and rows to ClickHouse, and judges its replies. */
 #include "client/forward/server.h"
 
-#include "client/cli/memory.h"
 #include "client/import/input.h"
+#include "common/memory.h"
 
 #include <curl/curl.h>
 #include <errno.h>

@@ -14,6 +14,6 @@ const struct import_format *const import_formats[] = {&@listed@, NULL};
 ]] @ONLY)
 
 add_library(compilog_import STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/formats.c")
-target_link_libraries(compilog_import PUBLIC compilog_common compilog_native PkgConfig::JANSSON
+target_link_libraries(compilog_import PUBLIC compilog_link compilog_native PkgConfig::JANSSON
     PkgConfig::MD PkgConfig::ZLIB PkgConfig::ZSTD)
 target_link_libraries(compilog PRIVATE compilog_import)

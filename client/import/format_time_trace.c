@@ -1,7 +1,7 @@
 /* format_time_trace.c: imports the JSON of clang's -ftime-trace, as one compile a file. */
-#include "client/cc/names.h"
-#include "client/cc/time_trace.h"
 #include "client/import/native.h"
+#include "client/native/names.h"
+#include "client/native/time_trace.h"
 #include "common/str.h"
 
 /* A trace does not grow, so all of its head may name it. */

@@ -1,7 +1,7 @@
 /* native.c: sends an importer's native records. */
 #include "client/import/native.h"
 
-#include "client/cc/names.h"
+#include "client/native/names.h"
 #include "common/str.h"
 
 #include <limits.h>

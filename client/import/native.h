@@ -2,8 +2,8 @@
 #ifndef CLIENT_IMPORT_NATIVE_H
 #define CLIENT_IMPORT_NATIVE_H
 
-#include "client/cc/record.h"
 #include "client/import/format.h"
+#include "client/native/record.h"
 
 /* The context of a record_sink whose `emit` is native_emit(). */
 struct native_target {

@@ -1,11 +1,11 @@
 /* answer.c: answers the page's questions through the query socket. */
 #include "client/web/answer.h"
 
-#include "client/cli/memory.h"
-#include "client/cli/output.h"
-#include "client/cli/view_doc.h"
+#include "client/link/view_doc.h"
+#include "client/term/output.h"
 #include "client/web/compose.h"
 #include "common/clock.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -179,29 +179,24 @@ static int put_folder(struct asking *asking, const char *folder,
 {
     json_t *all = memory_check(json_array());
     for (const struct embedded_file *file = client_sql; file->path; file++)
-        if (strncmp(file->path, folder, strlen(folder)) == 0)
+        if (embedded_is_in(file, folder))
             json_array_append_new(all, describe(file));
     return put_json(asking, all);
 }
 
-static json_t *describe_view(const struct embedded_file *file)
-{
-    return view_doc_parse(file->text);
-}
-
 static json_t *describe_recipe(const struct embedded_file *file)
 {
-    return json_pack("{ssss}", "name", strrchr(file->path, '/') + 1, "sql", file->text);
+    return json_pack("{ssss}", "name", embedded_name(file), "sql", file->text);
 }
 
 static int answer_schema(struct asking *asking)
 {
-    return put_folder(asking, "views/", describe_view);
+    return put_json(asking, view_docs());
 }
 
 static int answer_cookbook(struct asking *asking)
 {
-    return put_folder(asking, "reports/cookbook/", describe_recipe);
+    return put_folder(asking, "cookbook", describe_recipe);
 }
 
 static const struct question questions[] = {

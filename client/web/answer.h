@@ -2,7 +2,7 @@
 #ifndef CLIENT_WEB_ANSWER_H
 #define CLIENT_WEB_ANSWER_H
 
-#include "client/cli/query.h"
+#include "client/link/query.h"
 
 #include <stdio.h>
 

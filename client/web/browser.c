@@ -1,7 +1,7 @@
 /* browser.c: opens an address in the user's browser. */
 #include "client/web/browser.h"
 
-#include "client/cli/memory.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

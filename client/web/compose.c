@@ -1,9 +1,9 @@
 /* compose.c: hands the page's requests to the builders that the commands use. */
 #include "client/web/compose.h"
 
-#include "client/report/line_diff.h"
-#include "client/report/reports.h"
-#include "client/report/sections.h"
+#include "client/answer/line_diff.h"
+#include "client/answer/reports.h"
+#include "client/answer/sections.h"
 
 enum {
     DIFF_CONTEXT_LINES = 3

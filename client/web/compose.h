@@ -1,5 +1,5 @@
 /*
- * compose.h: the answers that take more than one query. Most are those of client/report.
+ * compose.h: the answers that take more than one query. Most are those of client/answer.
  *
  * Each borrows the page's request and returns a new value: a JSON null if a run or record that it
  * names is not there, or NULL after a failed query.
@@ -7,7 +7,7 @@
 #ifndef CLIENT_WEB_COMPOSE_H
 #define CLIENT_WEB_COMPOSE_H
 
-#include "client/cli/query.h"
+#include "client/link/query.h"
 
 /* Given the parameters of web/runs.sql as "params": its rows, each with a summary and caches. */
 json_t *compose_runs(struct query_session *session, json_t *request);

@@ -1,7 +1,7 @@
 /* jobs.c: a bounded queue of child processes. The program must have one thread, as it forks. */
 #include "client/web/jobs.h"
 
-#include "client/cli/memory.h"
+#include "common/memory.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -6,10 +6,10 @@
  */
 #include "client/web/server.h"
 
-#include "client/cli/memory.h"
 #include "client/web/access.h"
 #include "client/web/answer.h"
 #include "client/web/jobs.h"
+#include "common/memory.h"
 
 #include <errno.h>
 #include <event2/buffer.h>

@@ -2,7 +2,7 @@
 #ifndef CLIENT_WEB_SERVER_H
 #define CLIENT_WEB_SERVER_H
 
-#include "client/cli/collector.h"
+#include "client/link/collector.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 #include "daemon/ingest/budget.h"
 
 #include "common/clock.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 enum {
     STALL_MS = 1000,

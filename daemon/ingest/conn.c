@@ -5,10 +5,10 @@
 #include "daemon/ingest/conn.h"
 
 #include "common/clock.h"
+#include "daemon/base/memory.h"
 #include "daemon/ingest/decode.h"
 #include "daemon/ingest/intake.h"
 #include "daemon/ingest/reply.h"
-#include "daemon/memory.h"
 
 #include <poll.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #include "daemon/ingest/decode.h"
 
 #include "common/utf8.h"
-#include "daemon/json/scan.h"
-#include "daemon/memory.h"
+#include "daemon/base/json/scan.h"
+#include "daemon/base/memory.h"
 
 enum {
     EXCERPT_BYTES = 256

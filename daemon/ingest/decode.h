@@ -2,8 +2,8 @@
 #ifndef DAEMON_INGEST_DECODE_H
 #define DAEMON_INGEST_DECODE_H
 
+#include "daemon/base/record.h"
 #include "daemon/ingest/frame.h"
-#include "daemon/record.h"
 
 /*
  * For a record, a declared loss or a refusal. Content that cannot be repaired turns `frame` into

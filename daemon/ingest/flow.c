@@ -1,7 +1,7 @@
 /* flow.c: the queue's bound and the order of turns. Loop thread only. */
 #include "daemon/ingest/flow.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 void flow_open(struct flow *flow, const struct config *config, void (*settle)(void *),
                void *context)

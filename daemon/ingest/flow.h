@@ -5,8 +5,8 @@
 #ifndef DAEMON_INGEST_FLOW_H
 #define DAEMON_INGEST_FLOW_H
 
-#include "daemon/config.h"
-#include "daemon/record.h"
+#include "daemon/base/config.h"
+#include "daemon/base/record.h"
 
 #include <sys/queue.h>
 

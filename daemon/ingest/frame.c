@@ -2,7 +2,7 @@
 #include "daemon/ingest/frame.h"
 
 #include "compilog_wire.h"
-#include "daemon/json/scan.h"
+#include "daemon/base/json/scan.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -5,7 +5,7 @@
 #ifndef DAEMON_INGEST_FRAME_H
 #define DAEMON_INGEST_FRAME_H
 
-#include "daemon/span.h"
+#include "daemon/base/span.h"
 
 #include <stdbool.h>
 #include <stdint.h>

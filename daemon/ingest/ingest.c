@@ -1,9 +1,9 @@
 /* ingest.c: joins the ingest modules to the event loop, and owns their timers. Loop thread only. */
 #include "daemon/ingest/ingest.h"
 
+#include "daemon/base/memory.h"
+#include "daemon/base/timer.h"
 #include "daemon/ingest/round.h"
-#include "daemon/memory.h"
-#include "daemon/timer.h"
 
 #include <sys/inotify.h>
 #include <unistd.h>

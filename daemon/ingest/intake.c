@@ -1,7 +1,7 @@
 /* intake.c: reads a socket, and keeps the unfinished frame in memory or on disk. Loop only. */
 #include "daemon/ingest/intake.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

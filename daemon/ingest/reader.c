@@ -5,8 +5,8 @@
 #include "daemon/ingest/reader.h"
 
 #include "common/clock.h"
+#include "daemon/base/memory.h"
 #include "daemon/ingest/decode.h"
-#include "daemon/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

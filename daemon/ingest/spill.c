@@ -2,7 +2,7 @@
  */
 #include "daemon/ingest/spill.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <fcntl.h>
 #include <unistd.h>

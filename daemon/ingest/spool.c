@@ -3,8 +3,8 @@
 
 #include "common/clock.h"
 #include "common/str.h"
+#include "daemon/base/memory.h"
 #include "daemon/ingest/decode.h"
-#include "daemon/memory.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -5,9 +5,9 @@
 #include "daemon/ingest/stream.h"
 
 #include "common/clock.h"
+#include "daemon/base/json/scan.h"
+#include "daemon/base/memory.h"
 #include "daemon/ingest/decode.h"
-#include "daemon/json/scan.h"
-#include "daemon/memory.h"
 
 #include <search.h>
 

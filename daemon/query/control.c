@@ -4,9 +4,9 @@
  */
 #include "daemon/query/control.h"
 
+#include "daemon/base/memory.h"
+#include "daemon/base/timer.h"
 #include "daemon/listener.h"
-#include "daemon/memory.h"
-#include "daemon/timer.h"
 
 #include <errno.h>
 #include <sys/queue.h>

@@ -2,8 +2,8 @@
 #ifndef DAEMON_QUERY_CONTROL_H
 #define DAEMON_QUERY_CONTROL_H
 
+#include "daemon/base/record.h"
 #include "daemon/query/pool.h"
-#include "daemon/record.h"
 
 struct control;
 

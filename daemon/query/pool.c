@@ -4,9 +4,9 @@
  */
 #include "daemon/query/pool.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
+#include "daemon/base/timer.h"
 #include "daemon/query/worker.h"
-#include "daemon/timer.h"
 
 #include <inttypes.h>
 #include <spawn.h>

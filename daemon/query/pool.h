@@ -2,7 +2,7 @@
 #ifndef DAEMON_QUERY_POOL_H
 #define DAEMON_QUERY_POOL_H
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 
 #include <event2/event.h>
 

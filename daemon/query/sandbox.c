@@ -4,7 +4,7 @@
  */
 #include "daemon/query/sandbox.h"
 
-#include "daemon/functions/functions.h"
+#include "daemon/base/functions/functions.h"
 #include "daemon/store/blob_functions.h"
 
 #include <stdlib.h>

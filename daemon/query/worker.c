@@ -1,8 +1,8 @@
 /* worker.c: reads a session's requests and holds each to its limits. A process of its own. */
 #include "daemon/query/worker.h"
 
+#include "daemon/base/timer.h"
 #include "daemon/query/answer.h"
-#include "daemon/timer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "daemon/store/blob_functions.h"
 
 #include "common/str.h"
-#include "daemon/json/scan.h"
+#include "daemon/base/json/scan.h"
 
 #include <stdlib.h>
 

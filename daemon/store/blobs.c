@@ -7,7 +7,7 @@
  */
 #include "daemon/store/blobs.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <inttypes.h>
 #include <xxhash.h>

@@ -1,17 +1,18 @@
 /*
- * derive.c: runs the scripts of sql/derive over slices of raw events. Writer thread only.
+ * derive.c: runs the derive scripts over slices of raw events. Writer thread only.
  * It knows no producer. Its commits are not durable: after a crash the slice is derived again.
  */
 #include "daemon/store/derive.h"
 
 #include "common/clock.h"
 #include "common/str.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 #include "daemon/store/migrate.h"
 
 #include <inttypes.h>
 
-#define DERIVE "derive/"
+#define DERIVE "/derive/"
+#define PRODUCERS "producers/"
 
 /* A slice holds up the next commit, so it is bounded in rows read, rows derived, bytes and time. */
 enum {
@@ -114,13 +115,14 @@ void derive_rest(struct derive *derive)
     db_exec(derive->db, "PRAGMA temp_store = DEFAULT; PRAGMA temp_store = MEMORY");
 }
 
-/* Runs each producer's file `name`, or the shared files. A faulty one is reported and passed. */
+/* Runs the files whose path within derive/ starts with `name`. A faulty one is reported and passed.
+ */
 static void scripts_exec(struct derive *derive, const char *name)
 {
     struct db *db = derive->db;
     for (size_t i = 0; i < derive->count && !db->error; i++) {
         const struct script *script = &derive->scripts[i];
-        if (name ? !script->source.data || strcmp(script->name, name) != 0 : !!script->source.data)
+        if (!text_starts(script->name, name))
             continue;
         if (!db_exec(db, script->file->text) && db_error_is_logical(db)) {
             log_write(LOG_ERR, "sql/%s failed: %s", script->file->path, db->message);
@@ -137,8 +139,7 @@ bool derive_restart(struct derive *derive)
     db_begin(db, true);
     db_exec_result(db, db_query(db, "drop_temporary", ""));
     db_exec_result(db, db_query(db, "drop_derived", ""));
-    scripts_exec(derive, NULL);
-    scripts_exec(derive, "tables.sql");
+    scripts_exec(derive, "tables/");
     db_run(db, "derive_failures_clear", "");
     db_run(db, "meta_set", "si", "derived_event_id", INT64_C(0));
     db_run(db, "meta_set", "si", "derive_hash", derive->hash);
@@ -152,7 +153,7 @@ static void temp_prepare(struct derive *derive)
     if (derive->temp_ready)
         return;
     db_exec_result(derive->db, db_query(derive->db, "drop_temporary", ""));
-    scripts_exec(derive, "temp.sql");
+    scripts_exec(derive, "temp/");
     derive->temp_ready = !derive->db->error;
 }
 
@@ -265,12 +266,12 @@ void derive_sweep(struct derive *derive)
 
 static struct script script_of(const struct embedded_file *file)
 {
-    const char *name = file->path + strlen(DERIVE);
-    const char *slash = strchr(name, '/');
-    struct script script = {.file = file, .name = slash ? slash + 1 : name};
+    struct script script = {.file = file, .name = strstr(file->path, DERIVE) + strlen(DERIVE)};
     script.unprepared = file->text;
-    if (slash)
-        script.source = (struct span){name, (size_t)(slash - name)};
+    if (text_starts(file->path, PRODUCERS)) {
+        const char *source = file->path + strlen(PRODUCERS);
+        script.source = (struct span){source, strcspn(source, "/")};
+    }
     return script;
 }
 
@@ -285,7 +286,7 @@ struct derive *derive_new(struct db *db, const struct embedded_file *files)
     derive->hash = migrate_hash(files, DERIVE);
     derive->slice_events = SLICE_MAX_EVENTS;
     for (size_t i = 0; i < total; i++)
-        if (text_starts(files[i].path, DERIVE))
+        if (strstr(files[i].path, DERIVE))
             derive->scripts[derive->count++] = script_of(&files[i]);
 
     int64_t stored_hash = db_run(db, "meta_get", "s", "derive_hash");

@@ -1,8 +1,8 @@
 /* events.c: turns event records into rows of raw_events. Writer thread only. */
 #include "daemon/store/events.h"
 
-#include "daemon/json/scan.h"
-#include "daemon/memory.h"
+#include "daemon/base/json/scan.h"
+#include "daemon/base/memory.h"
 
 #include <inttypes.h>
 

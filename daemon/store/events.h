@@ -2,7 +2,7 @@
 #ifndef DAEMON_STORE_EVENTS_H
 #define DAEMON_STORE_EVENTS_H
 
-#include "daemon/record.h"
+#include "daemon/base/record.h"
 #include "daemon/store/blobs.h"
 
 struct events;

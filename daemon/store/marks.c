@@ -1,7 +1,7 @@
 /* marks.c: reads streams' marks. Loop thread only. */
 #include "daemon/store/marks.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 #include "daemon/store/db.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef DAEMON_STORE_MARKS_H
 #define DAEMON_STORE_MARKS_H
 
-#include "daemon/record.h"
+#include "daemon/base/record.h"
 
 struct marks;
 

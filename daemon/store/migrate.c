@@ -2,7 +2,7 @@
 #include "daemon/store/migrate.h"
 
 #include "common/str.h"
-#include "daemon/log.h"
+#include "daemon/base/log.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,6 @@
 
 #define APPLICATION_ID 0x436d4c67 /* "CmLg" */
 #define MIGRATIONS "migrations/"
-#define VIEWS "views/"
 
 /* Checking reads every page, so only a file that keeps the start quick gets it. */
 #define CHECK_MAX_BYTES (INT64_C(64) << 20)
@@ -122,11 +121,11 @@ bool migrate_open(struct db *db, const char *path)
     return !db->error;
 }
 
-int64_t migrate_hash(const struct embedded_file *files, const char *prefix)
+int64_t migrate_hash(const struct embedded_file *files, const char *folder)
 {
     XXH64_hash_t hash = 0;
     for (const struct embedded_file *file = files; file->path; file++) {
-        if (!text_starts(file->path, prefix))
+        if (!strstr(file->path, folder))
             continue;
         hash = XXH3_64bits_withSeed(file->path, strlen(file->path), hash);
         hash = XXH3_64bits_withSeed(file->text, file->len, hash);
@@ -136,15 +135,15 @@ int64_t migrate_hash(const struct embedded_file *files, const char *prefix)
 
 bool migrate_views(struct db *db)
 {
-    int64_t hash = migrate_hash(daemon_sql, VIEWS);
+    int64_t hash = migrate_hash(daemon_sql, "/views/");
     if (db_run(db, "meta_get", "s", "views_hash") == hash)
         return !db->error;
 
     db_begin(db, true);
     for (const struct embedded_file *file = daemon_sql; file->path; file++) {
-        if (!text_starts(file->path, VIEWS))
+        if (!embedded_is_in(file, "views"))
             continue;
-        const char *name = file->path + strlen(VIEWS);
+        const char *name = embedded_name(file);
         db_exec_result(db,
                        db_query(db, "drop_views", "t", (struct span){name, strcspn(name, ".")}));
         db_exec(db, file->text);

@@ -10,10 +10,10 @@
  */
 bool migrate_open(struct db *db, const char *path);
 
-/* Replaces the public views if sql/views has changed. */
+/* Replaces the public views if one of them has changed. */
 bool migrate_views(struct db *db);
 
 /* A hash of the names and contents of the embedded files under `prefix`. */
-int64_t migrate_hash(const struct embedded_file *files, const char *prefix);
+int64_t migrate_hash(const struct embedded_file *files, const char *folder);
 
 #endif

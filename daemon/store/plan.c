@@ -4,7 +4,7 @@
  */
 #include "daemon/store/plan.h"
 
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 struct owner {
     struct planned_run *runs;

@@ -2,7 +2,7 @@
 #ifndef DAEMON_STORE_PLAN_H
 #define DAEMON_STORE_PLAN_H
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 
 #include <stddef.h>
 

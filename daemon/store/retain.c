@@ -5,7 +5,7 @@
 #include "daemon/store/retain.h"
 
 #include "common/clock.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 #include "daemon/store/plan.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef DAEMON_STORE_RETAIN_H
 #define DAEMON_STORE_RETAIN_H
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 #include "daemon/store/derive.h"
 
 #include <jansson.h>

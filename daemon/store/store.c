@@ -2,9 +2,9 @@
 #include "daemon/store/store.h"
 
 #include "common/clock.h"
-#include "daemon/functions/fields.h"
-#include "daemon/functions/functions.h"
-#include "daemon/memory.h"
+#include "daemon/base/functions/fields.h"
+#include "daemon/base/functions/functions.h"
+#include "daemon/base/memory.h"
 #include "daemon/store/blob_functions.h"
 #include "daemon/store/migrate.h"
 #include "daemon/store/retain.h"

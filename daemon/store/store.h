@@ -5,7 +5,7 @@
 #ifndef DAEMON_STORE_STORE_H
 #define DAEMON_STORE_STORE_H
 
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 #include "daemon/store/batch.h"
 
 struct store_stats {

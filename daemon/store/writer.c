@@ -5,7 +5,7 @@
 #include "daemon/store/writer.h"
 
 #include "common/clock.h"
-#include "daemon/memory.h"
+#include "daemon/base/memory.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -1,6 +1,6 @@
 -- What a query worker runs before it takes requests. Each statement follows its name.
 
--- The columns are those of sql/views/events.sql.
+-- The columns are those of sql/model/views/events.sql.
 -- name: whole_events
 CREATE TEMP VIEW events AS
 SELECT

@@ -2,7 +2,7 @@
  * fuzz_cc_arguments.c: the launcher's command lines and response files.
  * The input is a response file that holds the whole command, and every @FILE in it names it again.
  */
-#include "client/cc/invocation.h"
+#include "client/native/invocation.h"
 #include "tests/fuzz/require.h"
 
 #include <errno.h>

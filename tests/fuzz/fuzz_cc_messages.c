@@ -2,8 +2,8 @@
  * fuzz_cc_messages.c: diagnostics, gcc's time report and ccache's log.
  * The user must get every byte, unless there is a report to hide.
  */
-#include "client/cc/ccache.h"
-#include "client/cc/messages.h"
+#include "client/native/ccache.h"
+#include "client/native/messages.h"
 #include "tests/fuzz/native_sink.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* fuzz_json_scan.c: the JSON scanner, with jansson as its oracle. */
-#include "daemon/json/pick.h"
-#include "daemon/json/scan.h"
+#include "daemon/base/json/pick.h"
+#include "daemon/base/json/scan.h"
 #include "tests/fuzz/require.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 /* fuzz_time_trace.c: clang time traces, as the launcher reads them and as the importer does. */
-#include "client/cc/time_trace.h"
 #include "client/import/format.h"
+#include "client/native/time_trace.h"
 #include "tests/fuzz/native_sink.h"
 
 extern const struct import_format format_time_trace;

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_NATIVE_SINK_H
 #define TESTS_FUZZ_NATIVE_SINK_H
 
-#include "client/cc/record.h"
+#include "client/native/record.h"
 #include "tests/fuzz/require.h"
 
 #include <jansson.h>

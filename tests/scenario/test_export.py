@@ -104,7 +104,7 @@ def test_the_database_holds_every_view_of_one_run_whole(loaded, tmp_path):
         return bytes.fromhex(value["blob"]) if isinstance(value, dict) else value
 
     with contextlib.closing(sqlite3.connect(tmp_path / "run.db")) as copy:
-        for view in (path.stem for path in (ROOT / "sql" / "views").glob("*.sql")):
+        for view in (path.stem for path in ROOT.glob("sql/**/views/*.sql")):
             column = "id" if view == "runs" else "run_id"
             rows = loaded.rows(f"SELECT * FROM {view} WHERE {column} = :run", run=run_id)
             expected = sorted((tuple(map(plain, row)) for row in rows), key=repr)

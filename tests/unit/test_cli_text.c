@@ -1,6 +1,6 @@
 /* test_cli_text.c: how the command line escapes, formats and parses text. */
-#include "client/cli/text.h"
-#include "client/cli/view_doc.h"
+#include "client/link/view_doc.h"
+#include "common/text.h"
 
 #include <check.h>
 #include <locale.h>

@@ -1,5 +1,5 @@
 /* test_config.c: the sample file that users edit shows the defaults that the daemon has. */
-#include "daemon/config.h"
+#include "daemon/base/config.h"
 #include "tests/unit/suite.h"
 
 #include <stdio.h>

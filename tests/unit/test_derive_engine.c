@@ -5,12 +5,14 @@
 
 #define SCRIPT(path, text)                                                                         \
     {                                                                                              \
-        "derive/" path, text, sizeof(text) - 1                                                     \
+        path, text, sizeof(text) - 1                                                               \
     }
-#define TABLE SCRIPT("sums.sql", "CREATE TABLE d_sums (id INTEGER PRIMARY KEY, n);")
+#define TABLE                                                                                      \
+    SCRIPT("model/derive/tables/sums.sql", "CREATE TABLE d_sums (id INTEGER PRIMARY KEY, n);")
 #define STEP(value)                                                                                \
-    SCRIPT("toy/10_sums.sql", "INSERT INTO d_sums SELECT id, " value " FROM raw_events "           \
-                              "WHERE id BETWEEN :first AND :last AND source = 'toy';")
+    SCRIPT("producers/toy/derive/10_sums.sql",                                                     \
+           "INSERT INTO d_sums SELECT id, " value " FROM raw_events "                              \
+           "WHERE id BETWEEN :first AND :last AND source = 'toy';")
 
 static const struct embedded_file plain[] = {TABLE, STEP("json_extract(payload, '$.n')"), {0}};
 static const struct embedded_file doubling[] = {
@@ -71,9 +73,11 @@ START_TEST(a_record_that_fails_a_script_costs_only_itself)
     ck_assert(db_exec(&db, "UPDATE raw_events SET payload = '{' WHERE id IN (100, 4000)"));
     derive_all(plain);
     ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), 2500 * 2501 - 4100);
-    ck_assert_int_eq(value_of("SELECT sum(event_id) FROM raw_derive_failures "
-                              "WHERE script = 'derive/toy/10_sums.sql' AND message LIKE '%JSON%'"),
-                     4100);
+    ck_assert_int_eq(
+        value_of(
+            "SELECT sum(event_id) FROM raw_derive_failures "
+            "WHERE script = 'derive/producers/toy/derive/10_sums.sql' AND message LIKE '%JSON%'"),
+        4100);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 /* test_json_fields.c: the json_fields module, with SQLite's own JSON functions as its oracle. */
 #include "common/buf.h"
-#include "daemon/functions/fields.h"
-#include "daemon/json/pick.h"
+#include "daemon/base/functions/fields.h"
+#include "daemon/base/json/pick.h"
 #include "tests/unit/suite.h"
 
 static sqlite3 *db;

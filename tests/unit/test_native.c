@@ -1,9 +1,9 @@
 /* test_native.c: the launcher's parsers, on commands and messages of tools that tests cannot run.
  */
-#include "client/cc/ccache.h"
-#include "client/cc/invocation.h"
-#include "client/cc/messages.h"
-#include "client/cc/names.h"
+#include "client/native/ccache.h"
+#include "client/native/invocation.h"
+#include "client/native/messages.h"
+#include "client/native/names.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>

@@ -27,7 +27,7 @@ const unprofiled = (what) =>
  * @param {string} file
  */
 async function chainsOf(source, run, file) {
-  const chains = await source.rows("reports/native/chains", {
+  const chains = await source.rows("producers/native/queries/chains", {
     run,
     files: JSON.stringify([file]),
     limit: CHAINS_MAX,
@@ -51,8 +51,8 @@ async function chainsOf(source, run, file) {
 export async function headersSection(source, run) {
   const params = { run: run.id, limit: ROWS_MAX };
   const [outer, all] = await Promise.all([
-    source.rows("reports/native/headers", params),
-    source.rows("reports/native/own_headers", params),
+    source.rows("producers/native/queries/headers", params),
+    source.rows("producers/native/queries/own_headers", params),
   ]);
   if (!all.length) return unprofiled("headers");
   /**
@@ -102,7 +102,7 @@ const LISTS = [
 /** @type {Section} */
 export async function templatesSection(source, run) {
   const lists = await Promise.all(
-    LISTS.map(([name]) => source.rows(`reports/native/${name}`, { run: run.id, limit: ROWS_MAX })),
+    LISTS.map(([name]) => source.rows(`producers/native/queries/${name}`, { run: run.id, limit: ROWS_MAX })),
   );
   if (!lists.flat().length) return unprofiled("templates");
   return LISTS.map(

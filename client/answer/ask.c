@@ -1,0 +1,130 @@
+/* ask.c: see ask.h. */
+#include "client/answer/ask.h"
+
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define JSON_SUFFIX "_json"
+
+static void parse_json_columns(json_t *row)
+{
+    const char *column;
+    json_t *value;
+    void *spare;
+    json_object_foreach_safe(row, spare, column, value)
+    {
+        const char *suffix = strrchr(column, '_');
+        if (!suffix || strcmp(suffix, JSON_SUFFIX) != 0)
+            continue;
+        json_t *parsed =
+            json_is_string(value) ? json_loads(json_string_value(value), 0, NULL) : NULL;
+        char *name = memory_format("%.*s", (int)(suffix - column), column);
+        json_object_set_new(row, name, parsed ? parsed : json_null());
+        json_object_del(row, column);
+        free(name);
+    }
+}
+
+json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
+{
+    if (asker->failed) {
+        json_decref(params);
+        return json_array();
+    }
+    char *path = memory_format(strstr(name, "/queries/") ? "%s.sql" : "reports/%s.sql", name);
+    json_t *rows = query_rows(asker->session, query_text(path), params);
+    free(path);
+    asker->failed = !rows;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        parse_json_columns(json_array_get(rows, i));
+    return rows ? rows : json_array();
+}
+
+json_t *ask_row(struct asker *asker, const char *name, json_t *params)
+{
+    json_t *rows = ask_rows(asker, name, params);
+    json_t *row = json_incref(json_array_get(rows, 0));
+    json_decref(rows);
+    return row;
+}
+
+json_t *ask_finish(const struct asker *asker, json_t *answer)
+{
+    if (!asker->failed)
+        return answer;
+    json_decref(answer);
+    return NULL;
+}
+
+json_t *params_for_run(json_t *run)
+{
+    return json_pack("{s:O}", "run", row_value(run, "id"));
+}
+
+json_t *row_value(const json_t *row, const char *column)
+{
+    json_t *value = json_object_get(row, column);
+    return value ? value : json_null();
+}
+
+bool row_is(const json_t *row, const char *column, const char *text)
+{
+    return strcmp(row_text(row, column), text) == 0;
+}
+
+json_t *row_pick(const json_t *row, ...)
+{
+    json_t *picked = json_object();
+    va_list columns;
+    va_start(columns, row);
+    for (const char *column; (column = va_arg(columns, const char *));)
+        json_object_set(picked, column, row_value(row, column));
+    va_end(columns);
+    return picked;
+}
+
+json_t *run_heading(const json_t *run)
+{
+    if (!run)
+        return json_null();
+    return row_pick(run, "id", "name", "command", "started_us", "ended_us", "exit_code",
+                    "event_count", NULL);
+}
+
+struct sorted_row {
+    json_t *row;
+    size_t index;
+    int (*compare)(const json_t *, const json_t *);
+};
+
+static int compare_stably(const void *left, const void *right)
+{
+    const struct sorted_row *a = left;
+    const struct sorted_row *b = right;
+    int order = a->compare(a->row, b->row);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+void rows_sort(json_t *rows, int (*compare)(const json_t *, const json_t *))
+{
+    size_t count = json_array_size(rows);
+    struct sorted_row *sorted = memory_zeroed(count + 1, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (struct sorted_row){json_incref(json_array_get(rows, i)), i, compare};
+    qsort(sorted, count, sizeof *sorted, compare_stably);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(rows, i, sorted[i].row);
+    free(sorted);
+}
+
+int64_t rows_sum(const json_t *rows, const char *column)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (__builtin_add_overflow(sum, row_integer(json_array_get(rows, i), column), &sum))
+            return INT64_MAX;
+    return sum;
+}

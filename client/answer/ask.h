@@ -1,0 +1,54 @@
+/*
+ * ask.h: runs the queries of sql/reports for a report that is being built.
+ *
+ * The first failure sticks, and later questions get empty answers without being sent. So a builder
+ * reads as if nothing could fail, and ask_finish() settles the outcome.
+ */
+#ifndef CLIENT_ANSWER_ASK_H
+#define CLIENT_ANSWER_ASK_H
+
+#include "client/link/query.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+struct asker {
+    struct query_session *session;
+    bool failed;
+};
+
+/*
+ * The rows of sql/reports/`name`.sql, as a new array. A producer's query is named from sql/, as in
+ * "producers/native/queries/misses". Takes `params`. A column called X_json is
+ * parsed, and appears as X.
+ */
+json_t *ask_rows(struct asker *asker, const char *name, json_t *params);
+
+/* The first of those rows, or NULL. */
+json_t *ask_row(struct asker *asker, const char *name, json_t *params);
+
+/* Takes `answer`, and returns it unless a question failed. */
+json_t *ask_finish(const struct asker *asker, json_t *answer);
+
+/* New parameters that bind :run to a row of `runs`. */
+json_t *params_for_run(json_t *run);
+
+/* A column of a row, borrowed. An absent one is a JSON null, so it can always be packed. */
+json_t *row_value(const json_t *row, const char *column);
+
+/* Whether a column holds this text. */
+bool row_is(const json_t *row, const char *column, const char *text);
+
+/* A new object with some of a row's columns. The list ends with NULL. */
+json_t *row_pick(const json_t *row, ...) __attribute__((sentinel));
+
+/* What an answer says of a run, or a JSON null for no run. */
+json_t *run_heading(const json_t *run);
+
+/* Sorts an array of objects, keeping the order of equal ones. `compare` is as for qsort(). */
+void rows_sort(json_t *rows, int (*compare)(const json_t *, const json_t *));
+
+/* The sum of a column. */
+int64_t rows_sum(const json_t *rows, const char *column);
+
+#endif

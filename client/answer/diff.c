@@ -1,0 +1,131 @@
+/* diff.c: builds the comparison of two runs. */
+#include "client/answer/line_diff.h"
+#include "client/answer/native.h"
+#include "client/answer/reports.h"
+#include "client/answer/sections.h"
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DIFF_CONTEXT_LINES = 3
+};
+
+/* One side's graphs for a function, as arrays by stage. A NULL `stage` means all. */
+static json_t *graphs_by_stage(struct asker *asker, json_t *side, const char *stage)
+{
+    char *ids = memory_check(json_dumps(row_value(side, "compile_row_ids"), JSON_ENCODE_ANY));
+    json_t *rows =
+        ask_rows(asker, "diff/graphs", json_pack("{s:s, s:s?}", "compiles", ids, "stage", stage));
+    json_t *stages = json_object();
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        if (!json_object_get(stages, row_text(row, "stage")))
+            json_object_set_new(stages, row_text(row, "stage"), json_array());
+        json_array_append(json_object_get(stages, row_text(row, "stage")), row);
+    }
+    json_decref(rows);
+    free(ids);
+    return stages;
+}
+
+static void compare_graph(json_t *changed, json_t *function, json_t *old, json_t *new, bool as_text)
+{
+    if (!old || row_is_null(old, "text") || row_is_null(new, "text") ||
+        json_equal(row_value(old, "text"), row_value(new, "text")))
+        return;
+    json_t *graph = row_pick(function, "name", "file", "line", NULL);
+    json_object_update_new(graph, json_pack("{s:O, s:O, s:O}", "stage", row_value(new, "stage"),
+                                            "old_event_id", row_value(old, "event_id"),
+                                            "new_event_id", row_value(new, "event_id")));
+    if (as_text) {
+        struct buf text = {0};
+        line_diff(&text, row_text(old, "text"), row_text(new, "text"), DIFF_CONTEXT_LINES);
+        json_object_set_new(graph, "diff", json_string(buf_text(&text)));
+        buf_free(&text);
+    }
+    json_array_append_new(changed, graph);
+}
+
+/* Pairs a function's graphs by stage and order. Dynamo's alone tell whether the program changed. */
+static void compare_graphs(struct asker *asker, json_t *changed, json_t *function, bool as_text)
+{
+    if (row_is_null(function, "old") || row_is_null(function, "new"))
+        return;
+    json_t *old = graphs_by_stage(asker, row_value(function, "old"), as_text ? NULL : "dynamo");
+    json_t *new = graphs_by_stage(asker, row_value(function, "new"), as_text ? NULL : "dynamo");
+    const char *stage;
+    json_t *graphs;
+    json_object_foreach (new, stage, graphs)
+        for (size_t i = 0; i < json_array_size(graphs); i++)
+            compare_graph(changed, function, json_array_get(json_object_get(old, stage), i),
+                          json_array_get(graphs, i), as_text);
+    json_decref(old);
+    json_decref(new);
+}
+
+/* Lists in the row's `changes` what differs about the function besides its time. */
+static bool note_changes(json_t *function)
+{
+    static const char *const facts[][2] = {
+        {"compiles", "compiles"},  {"recompiles", "recompiles"}, {"recompile_reason", "recompiles"},
+        {"limit_hits", "outcome"}, {"failures", "outcome"},      {"hits", "caches"},
+        {"misses", "caches"},      {"bypasses", "caches"},
+    };
+    json_t *old = row_value(function, "old");
+    json_t *new = row_value(function, "new");
+    json_t *changes = json_array();
+    json_object_set_new(function, "changes", changes);
+    if (json_is_null(old) || json_is_null(new)) {
+        json_array_append_new(changes, json_string(json_is_null(old) ? "came" : "went"));
+        return true;
+    }
+    const char *last = "";
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++) {
+        if (json_equal(row_value(old, facts[i][0]), row_value(new, facts[i][0])) ||
+            strcmp(last, facts[i][1]) == 0)
+            continue;
+        last = facts[i][1];
+        json_array_append_new(changes, json_string(last));
+    }
+    return *last != '\0';
+}
+
+static json_t *side_of(struct asker *asker, json_t *run)
+{
+    json_t *side = run_heading(run);
+    json_object_set_new(side, "summary", run_summary(asker, run));
+    json_object_set_new(side, "caches", ask_rows(asker, "report/caches", params_for_run(run)));
+    return side;
+}
+
+json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool graphs)
+{
+    struct asker asker = {session, false};
+    json_t *params = json_pack("{s:O, s:O, s:n, s:n}", "old", row_value(old, "id"), "new",
+                               row_value(new, "id"), "old_compile", "new_compile");
+    json_t *functions = ask_rows(&asker, "diff/functions", json_incref(params));
+    json_t *breaks = ask_rows(&asker, "diff/graph_breaks", json_incref(params));
+    json_t *configs = ask_rows(&asker, "config_changes", json_incref(params));
+    json_t *phases = ask_rows(&asker, "diff/phases", params);
+
+    json_t *changed_graphs = json_array();
+    bool changed = json_array_size(breaks) || json_array_size(configs);
+    size_t index;
+    json_t *function;
+    json_array_foreach (functions, index, function) {
+        changed |= note_changes(function);
+        compare_graphs(&asker, changed_graphs, function, graphs);
+    }
+    changed |= json_array_size(changed_graphs) > 0;
+
+    json_t *diff =
+        json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "old", side_of(&asker, old), "new",
+                  side_of(&asker, new), "only_time_differs", !changed && json_array_size(functions),
+                  "configs", configs, "graph_breaks", breaks, "functions", functions, "graphs",
+                  changed_graphs, "phases", phases);
+    json_object_set_new(diff, "native", native_diff(&asker, old, new));
+    return ask_finish(&asker, diff);
+}

@@ -1,0 +1,254 @@
+/*
+ * key_compare.c: see key_compare.h.
+ *
+ * A function can have several keys, one for each recompile, so the one that differs least is taken,
+ * and above all one with the same graph and inputs: that is the entry which would have been hit.
+ */
+#include "client/answer/key_compare.h"
+
+#include "client/answer/key_change.h"
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool contains(json_t *array, json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), value))
+            return true;
+    return false;
+}
+
+char *name_of_id(json_t *id)
+{
+    return memory_format("%lld", (long long)json_integer_value(id));
+}
+
+static void load_chunks(struct comparer *comparer, json_t *ids)
+{
+    json_t *wanted = json_array();
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        char *name = name_of_id(json_array_get(ids, i));
+        if (!json_object_get(comparer->chunks, name))
+            json_array_append(wanted, json_array_get(ids, i));
+        free(name);
+    }
+    char *list = memory_check(json_dumps(wanted, JSON_COMPACT));
+    json_t *rows = json_array_size(wanted) ? ask_rows(comparer->asker, "why_miss/chunks",
+                                                      json_pack("{s:s}", "ids", list))
+                                           : NULL;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        char *name = name_of_id(row_value(json_array_get(rows, i), "id"));
+        json_object_set(comparer->chunks, name, row_value(json_array_get(rows, i), "items"));
+        free(name);
+    }
+    json_decref(rows);
+    json_decref(wanted);
+    free(list);
+}
+
+/* The components in those of `ids` that are not among `others`. */
+static json_t *unshared_components(struct comparer *comparer, json_t *ids, json_t *others)
+{
+    json_t *own = json_array();
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (!contains(others, json_array_get(ids, i)))
+            json_array_append(own, json_array_get(ids, i));
+    load_chunks(comparer, own);
+
+    json_t *components = json_array();
+    for (size_t i = 0; i < json_array_size(own); i++) {
+        char *name = name_of_id(json_array_get(own, i));
+        json_array_extend(components, json_object_get(comparer->chunks, name));
+        free(name);
+    }
+    json_decref(own);
+    return components;
+}
+
+/* The chunks of the FX key that stands in for an AOTAutograd lookup's. Kept in the lookup. */
+static json_t *fx_chunks(struct comparer *comparer, json_t *lookup)
+{
+    if (!json_object_get(lookup, "fx_chunks")) {
+        json_t *twin = ask_row(comparer->asker, "why_miss/fx_twin", row_pick(lookup, "id", NULL));
+        json_object_set(lookup, "fx_chunks", row_value(twin, "chunks"));
+        json_decref(twin);
+    }
+    return json_object_get(lookup, "fx_chunks");
+}
+
+/* How the miss differs from `earlier`, or NULL if the log lacks the components of either. */
+static json_t *compare(struct comparer *comparer, json_t *miss, json_t *earlier, bool *by_fx)
+{
+    json_t *old_ids = row_value(earlier, "chunks");
+    json_t *new_ids = row_value(miss, "chunks");
+    *by_fx =
+        row_is(miss, "cache", "aot_autograd") && (json_is_null(old_ids) || json_is_null(new_ids));
+    if (*by_fx) {
+        old_ids = fx_chunks(comparer, earlier);
+        new_ids = fx_chunks(comparer, miss);
+    }
+    if (json_is_null(old_ids) || json_is_null(new_ids))
+        return NULL;
+    json_t *old = unshared_components(comparer, old_ids, new_ids);
+    json_t *new = unshared_components(comparer, new_ids, old_ids);
+    json_t *changes = key_changes(old, new);
+    json_decref(old);
+    json_decref(new);
+    return changes;
+}
+
+static size_t count_settings(json_t *changes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        count += row_is(json_array_get(changes, i), "kind", "setting");
+    return count;
+}
+
+static json_t *change_of(json_t *changes, const char *label)
+{
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        if (row_is(json_array_get(changes, i), "label", label))
+            return json_array_get(changes, i);
+    return NULL;
+}
+
+static bool differs_less(json_t *changes, json_t *best)
+{
+    if (!changes || !best)
+        return changes != NULL;
+    size_t program = json_array_size(changes) - count_settings(changes);
+    size_t best_program = json_array_size(best) - count_settings(best);
+    return program != best_program ? program < best_program
+                                   : json_array_size(changes) < json_array_size(best);
+}
+
+/* Some components are a whole config, pickled or hashed. The compiles' records can open them. */
+static json_t *open_component(struct comparer *comparer, json_t *change, json_t *miss,
+                              json_t *earlier)
+{
+    const char *label = row_text(change, "label");
+    const char *scope = strcmp(label, "autograd_config") == 0   ? "functorch"
+                        : strcmp(label, "inductor_config") == 0 ? "inductor"
+                        : strcmp(label, "torch_version") == 0   ? "version"
+                                                                : NULL;
+    json_t *opened = json_array();
+    if (!scope || row_is_null(miss, "compile_row_id") || row_is_null(earlier, "compile_row_id"))
+        return opened;
+    json_t *settings =
+        ask_rows(comparer->asker, "config_changes",
+                 json_pack("{s:O, s:O, s:O, s:O}", "old", row_value(earlier, "run_id"), "new",
+                           row_value(comparer->run, "id"), "old_compile",
+                           row_value(earlier, "compile_row_id"), "new_compile",
+                           row_value(miss, "compile_row_id")));
+    bool is_version = strcmp(scope, "version") == 0;
+    size_t index;
+    json_t *setting;
+    json_array_foreach (settings, index, setting) {
+        bool has_both = !row_is_null(setting, "old") && !row_is_null(setting, "new");
+        if (!row_is(setting, "scope", scope) ||
+            (is_version && !(row_is(setting, "name", "torch") && has_both)))
+            continue;
+        json_t *name = is_version ? json_string(label)
+                                  : json_sprintf("%s[%s]", label, row_text(setting, "name"));
+        json_t *part = json_pack("{s:o, s:s}", "label", name, "kind", "setting");
+        json_object_update_new(part, row_pick(setting, "old", "new", NULL));
+        json_array_append_new(opened, part);
+    }
+    json_decref(settings);
+    return opened;
+}
+
+/* What was only added or removed says the least. */
+static int rank_of_change(const json_t *change)
+{
+    if (row_is(change, "kind", "graph"))
+        return 3;
+    if (row_is_null(change, "old") != row_is_null(change, "new"))
+        return 4;
+    return row_is(change, "kind", "setting") ? 1 : 2;
+}
+
+static int compare_changes(const json_t *a, const json_t *b)
+{
+    return rank_of_change(a) - rank_of_change(b);
+}
+
+static json_t *describe(struct comparer *comparer, json_t *changes, json_t *miss, json_t *earlier)
+{
+    json_t *described = json_array();
+    size_t index;
+    json_t *change;
+    json_t *version = change_of(changes, "torch_version");
+    json_array_foreach (changes, index, change) {
+        /* No entry outlives a change of PyTorch, and its hundreds of new settings are noise. */
+        if (version && change != version)
+            continue;
+        json_t *opened = open_component(comparer, change, miss, earlier);
+        if (json_array_size(opened) == 0)
+            json_array_append(opened, change);
+        json_array_extend(described, opened);
+        json_decref(opened);
+    }
+    rows_sort(described, compare_changes);
+    json_array_foreach (described, index, change)
+        key_change_describe(change);
+    return described;
+}
+
+/* The nearest run may have been of another PyTorch, or of another model under the same name. */
+static bool older_fits_better(json_t *changes, json_t *best)
+{
+    if (!changes || change_of(changes, "torch_version"))
+        return false;
+    return change_of(best, "torch_version") ||
+           (change_of(best, "gm") && !change_of(changes, "gm") &&
+            json_array_size(changes) < json_array_size(best));
+}
+
+/* One who tries settings in turn undoes the last each time, which is no cause of the next miss. */
+static json_t *closest_older(struct comparer *comparer, json_t *miss, json_t *candidates,
+                             const struct key_match *match)
+{
+    json_t *closest = NULL;
+    size_t fewest = json_array_size(match->changes);
+    for (size_t i = 0; i < json_array_size(candidates) && fewest > 1; i++) {
+        json_t *candidate = json_array_get(candidates, i);
+        if (row_integer(candidate, "distance") <= row_integer(match->earlier, "distance"))
+            continue;
+        bool by_fx;
+        json_t *changes = compare(comparer, miss, candidate, &by_fx);
+        if (json_array_size(changes) && json_array_size(changes) < fewest) {
+            fewest = json_array_size(changes);
+            closest = candidate;
+        }
+        json_decref(changes);
+    }
+    return closest;
+}
+
+struct key_match key_match_nearest(struct comparer *comparer, json_t *miss, json_t *candidates)
+{
+    struct key_match best = {.earlier = json_array_get(candidates, 0)};
+    size_t index;
+    json_t *candidate;
+    json_array_foreach (candidates, index, candidate) {
+        bool is_older = row_integer(candidate, "distance") > row_integer(best.earlier, "distance");
+        if (is_older && !change_of(best.changes, "torch_version") && !change_of(best.changes, "gm"))
+            break;
+        bool by_fx;
+        json_t *changes = compare(comparer, miss, candidate, &by_fx);
+        if ((is_older ? older_fits_better : differs_less)(changes, best.changes)) {
+            json_decref(best.changes);
+            best = (struct key_match){candidate, json_incref(changes), by_fx, NULL};
+        }
+        json_decref(changes);
+    }
+    best.closest = closest_older(comparer, miss, candidates, &best);
+    json_t *described = describe(comparer, best.changes, miss, best.earlier);
+    json_decref(best.changes);
+    best.changes = described;
+    return best;
+}

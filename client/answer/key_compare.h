@@ -1,0 +1,26 @@
+/* key_compare.h: picks the earlier cache key that a miss is nearest to, and lists what differs. */
+#ifndef CLIENT_ANSWER_KEY_COMPARE_H
+#define CLIENT_ANSWER_KEY_COMPARE_H
+
+#include "client/answer/ask.h"
+
+struct comparer {
+    struct asker *asker;
+    json_t *run;    /* of the misses */
+    json_t *chunks; /* the components in each chunk that was needed, by its id */
+};
+
+struct key_match {
+    json_t *earlier; /* one of the candidates, borrowed */
+    json_t *changes; /* a new array, empty if the log lacks the components */
+    bool by_fx;      /* the FX graph's components stood in for AOTAutograd's */
+    json_t *closest; /* an older candidate that differs in fewer parts, borrowed, or NULL */
+};
+
+/* `miss` is a row of why_miss/lookups, and `candidates` one or more of why_miss/candidates. */
+struct key_match key_match_nearest(struct comparer *comparer, json_t *miss, json_t *candidates);
+
+/* An id as the key of a JSON object, in a new string. */
+char *name_of_id(json_t *id);
+
+#endif

@@ -1,0 +1,6 @@
+# Finds, starts and talks to a collector.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(compilog_link STATIC ${sources})
+target_link_libraries(compilog_link PUBLIC compilog_common PkgConfig::JANSSON)
+compilog_embed(compilog_link client_sql "${PROJECT_SOURCE_DIR}/sql"
+    cli/*.sql export/*.sql model/*.sql producers/*.sql reports/*.sql web/*.sql)

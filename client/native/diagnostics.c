@@ -1,0 +1,186 @@
+/* diagnostics.c: reads the English messages of gcc, clang, nvcc, as and the linkers. */
+#include "client/native/diagnostics.h"
+
+#include "client/native/names.h"
+#include "common/clock.h"
+#include "common/str.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdlib.h>
+
+enum severity {
+    SEVERITY_NOTE,
+    SEVERITY_WARNING,
+    SEVERITY_ERROR,
+};
+
+static const struct marker {
+    const char *text;
+    enum severity severity;
+    bool in_message;
+} markers[] = {
+    {"warning: ", SEVERITY_WARNING, false},
+    {"Warning: ", SEVERITY_WARNING, false},
+    {"warning #", SEVERITY_WARNING, true},
+    {"error: ", SEVERITY_ERROR, false},
+    {"Error: ", SEVERITY_ERROR, false},
+    {"fatal error: ", SEVERITY_ERROR, false},
+    {"Fatal error: ", SEVERITY_ERROR, false},
+    {"internal compiler error: ", SEVERITY_ERROR, true},
+    {"sorry, unimplemented: ", SEVERITY_ERROR, true},
+    {"undefined reference to ", SEVERITY_ERROR, true},
+    {"multiple definition of ", SEVERITY_ERROR, true},
+    {"cannot find ", SEVERITY_ERROR, true},
+    {"note: ", SEVERITY_NOTE, false},
+    {"remark: ", SEVERITY_NOTE, false},
+};
+
+/* The first marker that opens the line or follows ": ". */
+static const struct marker *find_marker(const char *line, const char **found)
+{
+    for (const char *at = line;; at += 2) {
+        for (size_t i = 0; i < sizeof markers / sizeof *markers; i++) {
+            if (text_starts(at, markers[i].text)) {
+                *found = at;
+                return &markers[i];
+            }
+        }
+        at = strstr(at, ": ");
+        if (!at)
+            return NULL;
+    }
+}
+
+/* Takes `separator` and a number off the end of the text, if they are there. */
+static bool take_number(const char *text, size_t *len, char separator, int64_t *number)
+{
+    enum {
+        MAX_DIGITS = 10
+    };
+    size_t start = *len;
+    while (start && isdigit((unsigned char)text[start - 1]))
+        start--;
+    if (start == *len || *len - start > MAX_DIGITS || start < 2 || text[start - 1] != separator)
+        return false;
+    *number = strtoll(text + start, NULL, 10);
+    *len = start - 1;
+    return true;
+}
+
+/* Reads FILE:LINE:COLUMN, FILE:LINE, FILE(LINE) and FILE(LINE,COLUMN). A program's name is none. */
+static void read_location(struct diagnostic *out, const char *text, size_t len)
+{
+    const char *section = memmem(text, len, ":(.", 3);
+    const char *program_end = memmem(text, len, "ld: ", 4);
+    if (section)
+        len = (size_t)(section - text);
+    if (program_end && program_end + 4 < text + len) {
+        len -= (size_t)(program_end + 4 - text);
+        text = program_end + 4;
+    }
+    bool bracketed = len && text[len - 1] == ')';
+    len -= bracketed;
+    int64_t last = 0;
+    if (take_number(text, &len, bracketed ? ',' : ':', &last)) {
+        if (take_number(text, &len, bracketed ? '(' : ':', &out->line))
+            out->column = last;
+        else
+            out->line = last;
+    } else if (!(bracketed && take_number(text, &len, '(', &out->line)) && !section) {
+        return;
+    }
+    buf_append(&out->file, text, len);
+}
+
+/* The signal that a driver's message names, or 0. */
+static int named_signal(const struct diagnostic *error)
+{
+    static const int signals[] = {SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGXCPU, SIGXFSZ,
+                                  SIGSEGV, SIGABRT, SIGBUS, SIGILL, SIGFPE};
+    static const char *const reports[] = {" signal terminated program ", " terminated with signal ",
+                                          "unable to execute command: "};
+    const char *message = buf_text(&error->message);
+    bool reported = text_starts(message, "internal compiler error: ");
+    for (size_t i = 0; !error->file.len && i < sizeof reports / sizeof *reports; i++)
+        reported |= strstr(message, reports[i]) != NULL;
+    for (size_t i = 0; reported && i < sizeof signals / sizeof *signals; i++)
+        if (strstr(message, strsignal(signals[i])))
+            return signals[i];
+    return 0;
+}
+
+static void note_error(struct diagnostics *diagnostics, const struct diagnostic *error)
+{
+    if (!diagnostics->first_error.len)
+        buf_puts(&diagnostics->first_error, buf_text(&error->message));
+    if (!diagnostics->child_signal)
+        diagnostics->child_signal = named_signal(error);
+}
+
+void diagnostics_finish(struct diagnostics *diagnostics)
+{
+    const struct diagnostic *held = &diagnostics->held;
+    if (!diagnostics->holding)
+        return;
+    diagnostics->holding = false;
+    if (held->is_error)
+        note_error(diagnostics, held);
+    int64_t *count = held->is_error ? &diagnostics->errors : &diagnostics->warnings;
+    if (++*count > DIAGNOSTICS_MAX_RECORDS)
+        return;
+
+    struct buf data = {0};
+    record_put_text(&data, "type", held->is_error ? "error" : "warning");
+    record_put_text(&data, "message", held->message.data);
+    record_put_text(&data, "file", held->file.data);
+    if (held->line)
+        record_put_integer(&data, "line", held->line);
+    if (held->column)
+        record_put_integer(&data, "column", held->column);
+    record_send(diagnostics->sink, "diagnostic", clock_wall_us(), &data);
+}
+
+static bool is_caret_line(const char *line)
+{
+    return strchr(line, '^') && line[strspn(line, " \t~^")] == '\0';
+}
+
+/* Quoted source is indented or, past line 9,999, starts with its gutter. */
+static bool is_quoted_source(const char *line)
+{
+    return isspace((unsigned char)line[0]) || text_starts(line + strspn(line, "0123456789"), " |");
+}
+
+void diagnostics_read(struct diagnostics *diagnostics, const char *line)
+{
+    /* Before 17, clang quotes source with no gutter: only the caret below gives it away. */
+    if (diagnostics->held_may_be_source && is_caret_line(line))
+        diagnostics->holding = false;
+    diagnostics_finish(diagnostics);
+    diagnostics->held_may_be_source = diagnostics->after_location;
+    diagnostics->after_location = false;
+
+    const char *at = NULL;
+    const struct marker *marker = is_quoted_source(line) ? NULL : find_marker(line, &at);
+    if (!marker)
+        return;
+    struct diagnostic *held = &diagnostics->held;
+    buf_clear(&held->file);
+    buf_clear(&held->message);
+    held->line = held->column = 0;
+    held->is_error = marker->severity == SEVERITY_ERROR;
+    if (at > line)
+        read_location(held, line, (size_t)(at - line) - 2);
+    names_put_bounded(&held->message, marker->in_message ? at : at + strlen(marker->text),
+                      DIAGNOSTICS_MAX_MESSAGE_BYTES);
+    diagnostics->after_location = held->line != 0;
+    diagnostics->holding = marker->severity != SEVERITY_NOTE;
+}
+
+void diagnostics_free(struct diagnostics *diagnostics)
+{
+    buf_free(&diagnostics->first_error);
+    buf_free(&diagnostics->held.file);
+    buf_free(&diagnostics->held.message);
+}

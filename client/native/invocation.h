@@ -1,0 +1,39 @@
+/* invocation.h: what a compiler's command line asks for. Does no I/O. */
+#ifndef CLIENT_NATIVE_INVOCATION_H
+#define CLIENT_NATIVE_INVOCATION_H
+
+#include "client/native/words.h"
+
+#include <stdbool.h>
+
+enum action {
+    ACTION_COMPILE, /* also a compile that links, and a command that we cannot read */
+    ACTION_LINK,
+    ACTION_PREPROCESS,
+    ACTION_PROBE, /* a question to the compiler, or a build system's trial compile */
+};
+
+/* Its strings point into the words, and are NULL when the command has none. */
+struct invocation {
+    enum action action;
+    const char *compiler;
+    size_t compiler_index; /* how many words stand before it, such as ccache */
+    const char *source;    /* the first */
+    size_t source_count;
+    const char *output;
+    bool links;
+    bool syntax_only;
+    bool c_family; /* every source is C, C++ or Objective-C */
+    bool through_ccache;
+    bool through_other; /* a cache or a distributor that does not tell what it did */
+    bool time_report;
+    bool time_trace;
+    const char *time_trace_path;
+};
+
+/* `directory` is where the command runs. */
+void invocation_parse(const struct words *words, const char *directory, struct invocation *out);
+
+const char *action_name(enum action action);
+
+#endif

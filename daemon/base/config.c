@@ -1,0 +1,233 @@
+/* config.c: reads the settings. A file with any fault changes nothing. */
+#include "daemon/base/config.h"
+
+#include "common/clock.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <syslog.h>
+
+#define MIB (INT64_C(1) << 20)
+#define GB INT64_C(1000000000)
+
+struct unit {
+    const char *name;
+    int64_t scale;
+};
+
+struct quantity {
+    const struct unit *units; /* largest first */
+    const char *example;
+};
+
+static const struct unit duration_units[] = {
+    {"w", 7 * US_PER_DAY},
+    {"d", US_PER_DAY},
+    {"h", 3600 * US_PER_SECOND},
+    {"min", 60 * US_PER_SECOND},
+    {"s", US_PER_SECOND},
+    {"ms", US_PER_MS},
+    {NULL, 0},
+};
+static const struct unit size_units[] = {
+    {"TiB", MIB << 20}, {"TB", 1000 * GB}, {"GiB", MIB << 10}, {"GB", GB}, {"MiB", MIB},
+    {"MB", 1000000},    {"KiB", 1024},     {"kB", 1000},       {"B", 1},   {NULL, 0},
+};
+static const struct unit count_units[] = {{"", 1}, {NULL, 0}};
+static const struct unit level_names[] = {
+    {"error", LOG_ERR}, {"warning", LOG_WARNING}, {"info", LOG_INFO}, {"debug", LOG_DEBUG},
+    {NULL, 0},
+};
+
+static const struct quantity duration = {duration_units, "a time such as 30d, 12h, 5min or 30s"};
+static const struct quantity size = {size_units, "a size such as 10GB or 512MiB"};
+static const struct quantity count = {count_units, "a whole number"};
+static const struct quantity level = {level_names, "error, warning, info or debug"};
+
+static const struct setting {
+    const char *name;
+    const struct quantity *quantity;
+    size_t offset;
+    int64_t standard;
+    int64_t least; /* 0 if it may be off */
+} settings[] = {
+    {"retention.max_age", &duration, offsetof(struct config, retention.age_us), 30 * US_PER_DAY, 0},
+    {"retention.max_size", &size, offsetof(struct config, retention.bytes), 10 * GB, 0},
+    {"retention.payload_age", &duration, offsetof(struct config, retention.payload_age_us), 0, 0},
+    {"query.timeout", &duration, offsetof(struct config, query_timeout_us), 30 * US_PER_SECOND,
+     US_PER_MS},
+    {"query.max_timeout", &duration, offsetof(struct config, query_max_timeout_us),
+     3600 * US_PER_SECOND, US_PER_MS},
+    {"query.max_memory", &size, offsetof(struct config, query_memory_bytes), 1024 * MIB, 16 * MIB},
+    {"query.max_workers", &count, offsetof(struct config, query_workers), 16, 1},
+    {"query.max_wal_size", &size, offsetof(struct config, wal_bytes), 256 * MIB, MIB},
+    {"ingest.max_connections", &count, offsetof(struct config, connections), 16384, 1},
+    {"ingest.max_connections_per_user", &count, offsetof(struct config, connections_per_user),
+     12288, 1},
+    {"ingest.queue_size", &size, offsetof(struct config, queue_bytes), 12 * MIB, MIB},
+    {"ingest.partial_size", &size, offsetof(struct config, partial_bytes), 2048 * MIB, MIB},
+    {"ingest.partial_size_per_user", &size, offsetof(struct config, partial_bytes_per_user),
+     512 * MIB, MIB},
+    {"log.level", &level, offsetof(struct config, log_level), LOG_INFO, 1},
+};
+
+enum {
+    SETTING_COUNT = sizeof settings / sizeof *settings
+};
+
+static int64_t *setting_slot(struct config *config, const struct setting *setting)
+{
+    return (int64_t *)(void *)((char *)config + setting->offset);
+}
+
+static void quantity_print(struct buf *out, const struct quantity *quantity, int64_t value)
+{
+    const struct unit *unit = quantity->units;
+    while (unit[1].name && value % unit->scale != 0)
+        unit++;
+    buf_printf(out, "%" PRId64 "%s", value / unit->scale, unit->name);
+}
+
+static bool quantity_parse(const struct quantity *quantity, const char *text, int64_t *out)
+{
+    double number = 1;
+    const char *name = text;
+    if (quantity != &level) {
+        char *end;
+        number = strtod(text, &end);
+        if (end == text || text[0] < '0' || text[0] > '9')
+            return false;
+        name = end + strspn(end, " ");
+    }
+    for (const struct unit *unit = quantity->units; unit->name; unit++) {
+        double value = number * (double)unit->scale;
+        if (strcasecmp(name, unit->name) == 0 && value < 1e18) {
+            *out = (int64_t)value;
+            return quantity != &count || (double)*out == value;
+        }
+    }
+    return false;
+}
+
+static bool setting_apply(struct config *config, const char *name, const char *text,
+                          struct buf *error)
+{
+    const struct setting *setting = settings;
+    while (setting < settings + SETTING_COUNT && strcmp(setting->name, name) != 0)
+        setting++;
+    if (setting == settings + SETTING_COUNT) {
+        buf_printf(error, "unknown setting %s; compilogd.conf(5) lists them", name);
+        return false;
+    }
+
+    int64_t value = 0;
+    bool off = !setting->least && (strcmp(text, "off") == 0 || strcmp(text, "0") == 0);
+    if (!off && !quantity_parse(setting->quantity, text, &value)) {
+        buf_printf(error, "%s must be %s%s, not '%s'", name, setting->quantity->example,
+                   setting->least ? "" : ", or off", text);
+        return false;
+    }
+    if (value < setting->least) {
+        buf_printf(error, "%s must be at least ", name);
+        quantity_print(error, setting->quantity, setting->least);
+        return false;
+    }
+    *setting_slot(config, setting) = value;
+    return true;
+}
+
+struct reading {
+    FILE *file;
+    struct config *config;
+    int line;
+    int fault_line;
+    struct buf fault;
+};
+
+/* Trims what inih would misread: indentation as a continued value, a # comment as the value. */
+static char *line_next(char *line, int room, void *context)
+{
+    struct reading *reading = context;
+    char *whole = NULL;
+    size_t allocated = 0;
+    bool found = getline(&whole, &allocated, reading->file) >= 0;
+    if (found) {
+        reading->line++;
+        whole[strcspn(whole, "#;")] = '\0';
+        snprintf(line, (size_t)room, "%s", whole + strspn(whole, " \t"));
+    }
+    free(whole);
+    return found ? line : NULL;
+}
+
+static int pair_apply(void *context, const char *section, const char *key, const char *value)
+{
+    struct reading *reading = context;
+    char name[128];
+    snprintf(name, sizeof name, "%s%s%s", section, *section ? "." : "", key);
+    if (reading->fault_line || setting_apply(reading->config, name, value, &reading->fault))
+        return 1;
+    reading->fault_line = reading->line;
+    return 0;
+}
+
+static int file_apply(const struct config_origin *origin, struct config *config, struct buf *error)
+{
+    struct reading reading = {.file = fopen(origin->path, "re"), .config = config};
+    if (!reading.file && errno == ENOENT && origin->path_may_be_absent)
+        return 0;
+    int line = reading.file ? ini_parse_stream(line_next, &reading, pair_apply, &reading) : -1;
+    if (line < 0 || ferror(reading.file))
+        buf_printf(error, "cannot read %s: %s", origin->path, strerror(errno));
+    else if (line)
+        buf_printf(error, "%s:%d: %s", origin->path, line,
+                   line == reading.fault_line ? buf_text(&reading.fault)
+                                              : "expected [section] or key = value");
+    if (reading.file)
+        fclose(reading.file);
+    buf_free(&reading.fault);
+    return error->len ? -EINVAL : 0;
+}
+
+static bool override_apply(struct config *config, const char *text, struct buf *error)
+{
+    char name[128];
+    size_t len = strcspn(text, "=");
+    snprintf(name, sizeof name, "%.*s", (int)len, text);
+    return setting_apply(config, name, text + len + (text[len] == '='), error);
+}
+
+int config_load(const struct config_origin *origin, struct config *out, struct buf *error)
+{
+    struct config config = {0};
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        *setting_slot(&config, &settings[i]) = settings[i].standard;
+    if (origin->path && file_apply(origin, &config, error) < 0)
+        return -EINVAL;
+    for (size_t i = 0; i < origin->override_count; i++)
+        if (!override_apply(&config, origin->overrides[i], error))
+            return -EINVAL;
+    *out = config;
+    return 0;
+}
+
+static void limit_describe(struct buf *out, const char *name, const struct quantity *quantity,
+                           int64_t value)
+{
+    buf_puts(out, name);
+    if (value)
+        quantity_print(out, quantity, value);
+    else
+        buf_puts(out, "off");
+}
+
+void config_describe_retention(const struct config *config, struct buf *out)
+{
+    limit_describe(out, "retention: max_age ", &duration, config->retention.age_us);
+    limit_describe(out, ", max_size ", &size, config->retention.bytes);
+    limit_describe(out, ", payload_age ", &duration, config->retention.payload_age_us);
+}

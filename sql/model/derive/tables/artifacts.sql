@@ -1,0 +1,12 @@
+-- Records whose point is their payload.
+CREATE TABLE d_artifacts (
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    trust INTEGER NOT NULL,
+    compile_id TEXT,
+    compile_row_id INTEGER,
+    name TEXT NOT NULL,
+    stage TEXT
+);
+CREATE INDEX d_artifacts_by_run ON d_artifacts (run_id, process_id, compile_id);

@@ -1,0 +1,67 @@
+-- The tables that only PyTorch's records fill. The model's compiles.sql gives the rules for ids
+-- and trust.
+
+INSERT INTO d_sources (source, hosts_builds) VALUES ('torch', 1);
+
+-- Each stream of PyTorch records.
+CREATE TABLE d_torch_streams (
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    first_event_id INTEGER NOT NULL,
+    pid INTEGER,
+    rank INTEGER,
+    is_text INTEGER NOT NULL,
+    process_id INTEGER NOT NULL, -- whose answers it gives: its own id, or a text log's trace
+    parent_pid INTEGER,
+    has_logs INTEGER NOT NULL DEFAULT 0 -- some of its answers may come from log messages
+);
+CREATE INDEX d_torch_streams_by_run ON d_torch_streams (run_id, pid);
+
+-- Records that later ones refer to by name: 'str N' for an interned file name, 'key K' for the
+-- message that lists a cache key's components.
+CREATE TABLE d_torch_names (
+    run_id INTEGER NOT NULL,
+    stream_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    event_id INTEGER NOT NULL,
+    text TEXT, -- the file name
+    PRIMARY KEY (run_id, stream_id, name, event_id)
+) WITHOUT ROWID;
+
+-- Each thread's stack of open spans.
+CREATE TABLE d_open_spans (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    thread INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    start_us INTEGER NOT NULL,
+    child_us INTEGER NOT NULL, -- time so far that belongs to spans above it
+    name TEXT NOT NULL,
+    PRIMARY KEY (run_id, process_id, thread, id)
+) WITHOUT ROWID;
+
+CREATE TABLE d_traced_lines (
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    compile_id TEXT,
+    attempt INTEGER,
+    depth INTEGER,
+    file TEXT,
+    line INTEGER,
+    function TEXT,
+    source TEXT
+);
+CREATE INDEX d_traced_lines_by_run ON d_traced_lines (run_id, process_id, compile_id);
+
+CREATE TABLE d_traced_bytecode (
+    id INTEGER PRIMARY KEY,
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    compile_id TEXT,
+    attempt INTEGER,
+    line_id INTEGER,
+    op TEXT
+);
+CREATE INDEX d_traced_bytecode_by_run ON d_traced_bytecode (run_id, process_id, compile_id);
