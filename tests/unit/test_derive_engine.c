@@ -76,7 +76,7 @@ START_TEST(a_record_that_fails_a_script_costs_only_itself)
     ck_assert_int_eq(
         value_of(
             "SELECT sum(event_id) FROM raw_derive_failures "
-            "WHERE script = 'derive/producers/toy/derive/10_sums.sql' AND message LIKE '%JSON%'"),
+            "WHERE script = 'producers/toy/derive/10_sums.sql' AND message LIKE '%JSON%'"),
         4100);
 }
 END_TEST
