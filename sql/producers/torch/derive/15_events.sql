@@ -1,6 +1,8 @@
 -- Reads the slice into torch_marks and torch_events, with ranks, interned file names and users'
 -- frames.
 
+DELETE FROM torch_lookups;
+
 DELETE FROM torch_marks;
 
 INSERT INTO torch_marks
@@ -73,13 +75,7 @@ SELECT
     json_extract(s.value, '$[0]')
 FROM torch_records AS e
 CROSS JOIN json_each(e.data, '$.strings') AS s
-WHERE e.kind = 'str_table' AND s.type = 'array'
-UNION ALL
-SELECT
-    run_id, stream_id, 'key ' || regexp_extract(message, '^[^\n]* for key (\w+):'), id, NULL
-FROM torch_events
-WHERE message GLOB 'Autograd graph cache hash details *'
-    OR message GLOB 'FX graph cache hash details *';
+WHERE e.kind = 'str_table' AND s.type = 'array';
 
 -- The user's frame is the last of a stack. A forked child's file names may be its parent's.
 UPDATE torch_events

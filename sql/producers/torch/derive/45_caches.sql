@@ -1,7 +1,5 @@
 -- One row per cache lookup. PyTorch logs a lookup up to three times, but always as an artifact.
 
-DELETE FROM torch_lookups;
-
 INSERT INTO torch_lookups
 SELECT
     e.id, 3, iif(e.name GLOB 'fx_*', 'fx_graph', 'aot_autograd'),
@@ -20,33 +18,6 @@ WHERE e.kind = 'artifact' AND e.name IN (
     'aotautograd_cache_hash', 'fx_graph_cache_hit', 'fx_graph_cache_miss', 'fx_graph_cache_bypass',
     'fx_graph_cache_hash', 'fx_graph_bundled_cache_hit'
 );
-
--- In a text log, an earlier message lists the key's components.
-INSERT INTO torch_lookups
-SELECT
-    id, 2, iif(message REGEXP '^(?:Bypassing )?(?i:fx)', 'fx_graph', 'aot_autograd'),
-    coalesce(regexp_extract(message, '^[^\n]* cache (hit|miss) for key'), 'bypass'),
-    key,
-    regexp_extract(message, '(?s)^Bypassing [^\n]*?(?:due to: (.*)|because ''(.*)'')'),
-    NULL,
-    (
-        SELECT json_chunks(regexp_all(
-            whole_payload(r.payload, r.payload_blob),
-            '(?ms)^\[[a-z0-9]{40,}\] .*?(?=\n\[[a-z0-9]{40,}\] |\z)'
-        ))
-        FROM raw_events AS r
-        WHERE r.id = (
-            SELECT max(n.event_id) FROM d_torch_names AS n
-            WHERE n.run_id = e.run_id AND n.stream_id = e.stream_id AND n.name = 'key ' || e.key
-                AND n.event_id < e.id
-        )
-    )
-FROM (
-    SELECT *, regexp_extract(message, '^[^\n]* for key (\w+)') AS key
-    FROM torch_events
-    WHERE kind = 'log' AND name IS NULL AND message REGEXP
-        '^(?:(?:AOTAutograd|fx graph) cache (?:hit|miss) for key |Bypassing (?i:autograd|fx graph) [Cc]ache)'
-) AS e;
 
 INSERT OR IGNORE INTO d_chunks (digest, items)
 SELECT digest(k.value), k.value

@@ -1,4 +1,4 @@
--- Compiled autograd's cache misses, specializations, CUDA graph skips, collectives and kernels.
+-- Compiled autograd's cache misses, specializations, collectives and kernels.
 
 WITH found (id, n, trust, kind, name, file, line, tag, amount, reason, detail) AS (
     SELECT
@@ -21,28 +21,6 @@ WITH found (id, n, trust, kind, name, file, line, tag, amount, reason, detail) A
         SELECT id, file, line, data FROM torch_records
         WHERE kind = 'symbolic_shape_specialization'
         LIMIT -1 OFFSET 0
-    )
-
-    UNION ALL
-    SELECT
-        id, 0, 2, 'specializations', regexp_extract(message, '^\S+ (\S+)'), NULL, NULL,
-        regexp_extract(message, ' = (\S+)'), NULL, regexp_extract(message, '\((\w+)\)'), NULL
-    FROM torch_events
-    WHERE message GLOB 'set_replacement *' AND message REGEXP '^\S+ \S+ = -?\d+ \('
-
-    UNION ALL
-    SELECT
-        id, 1024, trust, 'cudagraph_skips', NULL,
-        regexp_extract(text, '(?s).*File "([^\n]*)", line'),
-        regexp_extract(text, '(?s).*File "[^\n]*", line (\d+)'),
-        NULL, NULL,
-        regexp_extract(text, '^(?:skipping cudagraphs due to )*(.*?)(?:\.? Found from|\n|\z)'),
-        NULL
-    FROM (
-        SELECT id, 3 AS trust, cudagraph_skip_reason AS text FROM torch_metrics
-        WHERE cudagraph_skip_reason IS NOT NULL
-        UNION ALL
-        SELECT id, 2, message FROM torch_events WHERE message GLOB 'skipping cudagraphs due to *'
     )
 
     UNION ALL

@@ -121,6 +121,9 @@ CREATE TEMP TABLE torch_lookups (
     components TEXT -- from json_chunks()
 );
 
+-- Texts that say why CUDA graphs were skipped.
+CREATE TEMP TABLE torch_skips (id INTEGER PRIMARY KEY, trust INTEGER, text TEXT);
+
 CREATE TEMP TABLE torch_configs (
     event_id INTEGER,
     run_id INTEGER,
@@ -384,46 +387,4 @@ BEGIN
         LIMIT 1
     )
     WHERE id = NEW.id;
-END;
-
--- Exceptions --------------------------------------------------------------------------------------
-
-CREATE TEMP VIEW torch_exception_steps (
-    id, run_id, process_id, time_us, compile_id, compile_row_id, uncaught, type, message, file,
-    line, function, while_tracing
-) AS VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-
--- An exception is often the failure that was logged just before it, on its way up the stack.
--- It then completes that row and makes none of its own.
-CREATE TEMP TRIGGER torch_exception INSTEAD OF INSERT ON torch_exception_steps
-BEGIN
-    UPDATE d_errors
-    SET changed_id = NEW.id,
-        uncaught = max(coalesce(uncaught, 0), NEW.uncaught),
-        traceback_id = coalesce(traceback_id, NEW.id),
-        type = NEW.type,
-        message = CASE type WHEN 'TracingFailed' THEN NEW.message ELSE message END,
-        function = CASE WHEN file IS NULL THEN NEW.function ELSE function END,
-        line = CASE WHEN file IS NULL THEN NEW.line ELSE line END,
-        file = coalesce(file, NEW.file)
-    WHERE id = (
-            SELECT max(r.id) FROM d_errors AS r
-            WHERE r.run_id = NEW.run_id AND r.process_id = NEW.process_id AND r.trust = 3
-                AND r.id < NEW.id << 20
-        )
-        AND (uncaught IS NULL OR uncaught < NEW.uncaught)
-        AND (
-            type = NEW.type AND instr(NEW.message, substr(message, 1, 200))
-            OR type = 'TracingFailed' AND NEW.while_tracing
-        );
-
-    INSERT INTO d_errors (
-        id, run_id, process_id, changed_id, compile_id, compile_row_id, time_us, stage, uncaught,
-        traceback_id, type, file, line, function, message
-    )
-    SELECT
-        NEW.id << 20, NEW.run_id, NEW.process_id, NEW.id, NEW.compile_id, NEW.compile_row_id,
-        NEW.time_us, 'run', NEW.uncaught, NEW.id, NEW.type, NEW.file, NEW.line, NEW.function,
-        NEW.message
-    WHERE NOT EXISTS (SELECT 1 FROM d_errors WHERE changed_id = NEW.id);
 END;
