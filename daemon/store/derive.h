@@ -1,4 +1,7 @@
-/* derive.h: fills the d_* tables from raw events, by the rules in sql/README.md. Writer only. */
+/*
+ * derive.h: what the writer asks of daemon/derive, which fills the d_* tables from raw events by
+ * the rules in sql/README.md. Writer only.
+ */
 #ifndef DAEMON_STORE_DERIVE_H
 #define DAEMON_STORE_DERIVE_H
 
@@ -10,7 +13,8 @@ struct derive;
 struct derive *derive_new(struct db *db, const struct embedded_file *files);
 void derive_free(struct derive *derive);
 
-/* Whether some script reads records of this source. */
+/* Whether some script reads such records. */
+bool derive_reads(const struct derive *derive, struct span source, struct span kind);
 bool derive_knows(const struct derive *derive, struct span source);
 
 /* Drops the derived tables and makes them anew, empty. */

@@ -2,7 +2,6 @@
 #include "daemon/store/store.h"
 
 #include "common/clock.h"
-#include "daemon/base/functions/fields.h"
 #include "daemon/base/functions/functions.h"
 #include "daemon/base/memory.h"
 #include "daemon/store/blob_functions.h"
@@ -275,8 +274,7 @@ const struct store_stats *store_stats(const struct store *store)
 static bool parts_open(struct store *store, const char *path)
 {
     struct db *db = &store->db;
-    if (!migrate_open(db, path) || !db_check(db, functions_register(db->handle)) ||
-        !db_check(db, fields_register(db->handle)))
+    if (!migrate_open(db, path) || !db_check(db, functions_register(db->handle)))
         return false;
     wal_watch(&store->wal, db);
     store->blobs = blobs_new(db);

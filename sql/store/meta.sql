@@ -39,7 +39,8 @@ FROM sqlite_temp_schema WHERE type IN ('table', 'view', 'trigger') AND name NOT 
 -- name: derive_slice
 SELECT id, source,
     ifnull(length(CAST(data AS BLOB)), 0) + 4096 * (lifts IS NOT NULL)
-        + iif(payload_blob IS NULL, 0, (SELECT size FROM raw_blobs AS b WHERE b.id = payload_blob))
+        + iif(payload_blob IS NULL, 0, (SELECT size FROM raw_blobs AS b WHERE b.id = payload_blob)),
+    kind
 FROM raw_events WHERE id > ?1 ORDER BY id;
 
 -- name: derive_failure_add

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/str.h"
 #include "daemon/base/memory.h"
+#include "daemon/derive/modules.h"
 #include "daemon/store/migrate.h"
 
 #include <inttypes.h>
@@ -40,13 +41,14 @@ struct derive {
     bool temp_ready;
     int64_t slice_events;
     int64_t deadline_us;
+    struct buf kinds; /* the neutral ones, each with its NUL */
     size_t count;
     struct script scripts[];
 };
 
 static bool script_is_step(const struct script *script)
 {
-    return script->source.data && script->name[0] >= '0' && script->name[0] <= '9';
+    return script->name[0] >= '0' && script->name[0] <= '9';
 }
 
 static bool script_reads(const struct script *script, struct span source)
@@ -55,12 +57,29 @@ static bool script_reads(const struct script *script, struct span source)
            memcmp(script->source.data, source.data, source.len) == 0;
 }
 
+static bool kind_is_neutral(const struct derive *derive, struct span kind)
+{
+    for (size_t at = 0, len; at < derive->kinds.len; at += len + 1) {
+        len = strlen(derive->kinds.data + at);
+        if (len == kind.len && memcmp(derive->kinds.data + at, kind.data, len) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool derive_knows(const struct derive *derive, struct span source)
+{
+    (void)derive;
+    (void)source;
+    return true;
+}
+
+bool derive_reads(const struct derive *derive, struct span source, struct span kind)
 {
     for (size_t i = 0; i < derive->count; i++)
         if (script_reads(&derive->scripts[i], source))
             return true;
-    return false;
+    return kind_is_neutral(derive, kind);
 }
 
 static bool script_prepare_next(struct db *db, struct script *script)
@@ -164,11 +183,12 @@ struct slice {
     int64_t last_known;
 };
 
-static bool scripts_mark_due(struct derive *derive, struct span source)
+static bool scripts_mark_due(struct derive *derive, struct span source, struct span kind)
 {
     bool known = false;
+    bool neutral = kind_is_neutral(derive, kind);
     for (size_t i = 0; i < derive->count; i++) {
-        if (script_reads(&derive->scripts[i], source))
+        if (derive->scripts[i].source.data ? script_reads(&derive->scripts[i], source) : neutral)
             known = derive->scripts[i].due = true;
     }
     return known;
@@ -187,7 +207,8 @@ static struct slice slice_choose(struct derive *derive)
     sqlite3_stmt *event = db_query(db, "derive_slice", "i", derived);
     while (db_row(db, event)) {
         int64_t id = sqlite3_column_int64(event, 0);
-        if (scripts_mark_due(derive, span_of((const char *)sqlite3_column_text(event, 1)))) {
+        if (scripts_mark_due(derive, span_of((const char *)sqlite3_column_text(event, 1)),
+                             span_of((const char *)sqlite3_column_text(event, 3)))) {
             slice.events++;
             slice.last_known = id;
             bytes += sqlite3_column_int64(event, 2);
@@ -275,6 +296,16 @@ static struct script script_of(const struct embedded_file *file)
     return script;
 }
 
+static void kinds_load(struct derive *derive, struct script *script)
+{
+    if (script_prepare_next(derive->db, script))
+        while (db_row(derive->db, script->statements[0])) {
+            buf_puts(&derive->kinds, (const char *)sqlite3_column_text(script->statements[0], 0));
+            buf_putc(&derive->kinds, '\0');
+        }
+    memory_span(&derive->kinds);
+}
+
 struct derive *derive_new(struct db *db, const struct embedded_file *files)
 {
     size_t total = 0;
@@ -288,6 +319,10 @@ struct derive *derive_new(struct db *db, const struct embedded_file *files)
     for (size_t i = 0; i < total; i++)
         if (strstr(files[i].path, DERIVE))
             derive->scripts[derive->count++] = script_of(&files[i]);
+    for (size_t i = 0; i < derive->count; i++)
+        if (strcmp(derive->scripts[i].name, "kinds.sql") == 0)
+            kinds_load(derive, &derive->scripts[i]);
+    modules_register(db);
 
     int64_t stored_hash = db_run(db, "meta_get", "s", "derive_hash");
     if (stored_hash != derive->hash && !db->error) {
@@ -300,7 +335,9 @@ struct derive *derive_new(struct db *db, const struct embedded_file *files)
 
 void derive_free(struct derive *derive)
 {
-    if (derive)
-        statements_drop(derive);
+    if (!derive)
+        return;
+    statements_drop(derive);
+    buf_free(&derive->kinds);
     free(derive);
 }

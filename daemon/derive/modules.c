@@ -1,0 +1,13 @@
+/*
+ * modules.c: the list of what derive steps may call.
+ * A slice may be rolled back, or derived by another process, so a module keeps nothing between
+ * statements but in tables.
+ */
+#include "daemon/derive/modules.h"
+
+#include "daemon/base/functions/fields.h"
+
+void modules_register(struct db *db)
+{
+    db_check(db, fields_register(db->handle));
+}
