@@ -1,7 +1,7 @@
 /* server.c: sends statements and rows to ClickHouse, and judges its replies. */
 #include "client/forward/server.h"
 
-#include "client/import/input.h"
+#include "client/link/input.h"
 #include "common/memory.h"
 
 #include <curl/curl.h>

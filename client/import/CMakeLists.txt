@@ -1,7 +1,4 @@
 # The importers, apart from the commands so that tests and fuzzers can link them.
-compilog_require(ZLIB zlib zlib1g-dev)
-compilog_require(MD libmd libmd-dev)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB formats CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" format_*.c)
 list(TRANSFORM formats REPLACE "\\.c$" "")
@@ -14,6 +11,5 @@ const struct import_format *const import_formats[] = {&@listed@, NULL};
 ]] @ONLY)
 
 add_library(compilog_import STATIC ${sources} "${CMAKE_CURRENT_BINARY_DIR}/formats.c")
-target_link_libraries(compilog_import PUBLIC compilog_link compilog_native PkgConfig::JANSSON
-    PkgConfig::MD PkgConfig::ZLIB PkgConfig::ZSTD)
+target_link_libraries(compilog_import PUBLIC compilog_link compilog_native)
 target_link_libraries(compilog PRIVATE compilog_import)

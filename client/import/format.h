@@ -8,7 +8,7 @@
 #ifndef CLIENT_IMPORT_FORMAT_H
 #define CLIENT_IMPORT_FORMAT_H
 
-#include "client/import/input.h"
+#include "client/link/input.h"
 
 #include <stdbool.h>
 #include <stddef.h>

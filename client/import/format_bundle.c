@@ -4,10 +4,10 @@
  * The file is read twice, and nothing is sent until the first reading has found it whole. Streams
  * and runs keep their keys, which is what merges the parts of a job and drops what is known.
  */
-#include "client/import/bundle.h"
-#include "client/import/digest.h"
 #include "client/import/frame.h"
 #include "client/import/sink.h"
+#include "client/link/bundle.h"
+#include "client/link/digest.h"
 #include "compilog_wire.h"
 
 #include <errno.h>

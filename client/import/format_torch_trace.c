@@ -5,10 +5,10 @@
  * The JSON goes to the collector unparsed. A record's seq is its place among its process's
  * records, so a file that has grown continues where it was left.
  */
-#include "client/import/digest.h"
 #include "client/import/format.h"
 #include "client/import/log_process.h"
 #include "client/import/trace_payload.h"
+#include "client/link/digest.h"
 #include "common/clock.h"
 #include "compilog_wire.h"
 

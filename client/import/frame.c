@@ -4,22 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-void frame_put_text(struct buf *out, const char *key, const char *value)
-{
-    if (!value)
-        return;
-    buf_puts(out, ",\"");
-    buf_puts(out, key);
-    buf_puts(out, "\":");
-    buf_put_json_string(out, value, strlen(value));
-}
-
-void frame_put_integer(struct buf *out, const char *key, int64_t value)
-{
-    if (value)
-        buf_printf(out, ",\"%s\":%" PRId64, key, value);
-}
-
 void frame_put_process(struct buf *out, const struct import_process *process, const char *file_name)
 {
     frame_put_integer(out, "pid", process->pid);

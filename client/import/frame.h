@@ -3,11 +3,7 @@
 #define CLIENT_IMPORT_FRAME_H
 
 #include "client/import/format.h"
-#include "common/buf.h"
-
-/* Appends `,"key":value`, unless the value is NULL or 0. */
-void frame_put_text(struct buf *out, const char *key, const char *value);
-void frame_put_integer(struct buf *out, const char *key, int64_t value);
+#include "client/link/ingest.h"
 
 /* Appends the hello's members that describe a process of the file `file_name`. */
 void frame_put_process(struct buf *out, const struct import_process *process,

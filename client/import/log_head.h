@@ -7,8 +7,8 @@
 #ifndef CLIENT_IMPORT_LOG_HEAD_H
 #define CLIENT_IMPORT_LOG_HEAD_H
 
-#include "client/import/cursor.h"
 #include "client/import/log_clock.h"
+#include "common/cursor.h"
 
 /* The cursors point into the line, and are empty for parts that it lacks. */
 struct log_head {

@@ -4,8 +4,7 @@
  */
 #include "client/import/send.h"
 
-#include "client/import/frame.h"
-#include "client/import/ingest.h"
+#include "client/link/ingest.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -2,7 +2,7 @@
 #ifndef CLIENT_IMPORT_SEND_H
 #define CLIENT_IMPORT_SEND_H
 
-#include "client/import/input.h"
+#include "client/link/input.h"
 
 struct send_options {
     const char *socket_path;

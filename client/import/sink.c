@@ -5,9 +5,9 @@
  */
 #include "client/import/sink.h"
 
-#include "client/import/digest.h"
 #include "client/import/frame.h"
-#include "client/import/ingest.h"
+#include "client/link/digest.h"
+#include "client/link/ingest.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef CLIENT_IMPORT_SURVEY_H
 #define CLIENT_IMPORT_SURVEY_H
 
-#include "client/import/digest.h"
 #include "client/import/format.h"
+#include "client/link/digest.h"
 
 struct survey_file {
     char *path;

@@ -1,7 +1,7 @@
 /* trace_payload.c: tries repairs of a payload against its MD5. */
 #include "client/import/trace_payload.h"
 
-#include "client/import/digest.h"
+#include "client/link/digest.h"
 
 static bool has_md5(const struct buf *body, const char *md5)
 {

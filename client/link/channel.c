@@ -39,18 +39,19 @@ static int await_progress(const struct channel *channel, short events, int64_t d
     return errno == ECONNRESET ? -EPIPE : -errno;
 }
 
+ssize_t channel_offer(struct channel *channel, const void *bytes, size_t len, short events,
+                      int64_t deadline_us)
+{
+    ssize_t sent = send(channel->fd, bytes, len, MSG_NOSIGNAL | MSG_DONTWAIT);
+    return sent < 0 ? await_progress(channel, (short)(POLLOUT | events), deadline_us) : sent;
+}
+
 int channel_write(struct channel *channel, const void *bytes, size_t len, int64_t deadline_us)
 {
-    int err = 0;
-    for (size_t at = 0; at < len && !err;) {
-        ssize_t sent =
-            send(channel->fd, (const char *)bytes + at, len - at, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (sent < 0)
-            err = await_progress(channel, POLLOUT, deadline_us);
-        else
-            at += (size_t)sent;
-    }
-    return err;
+    ssize_t sent = 0;
+    for (size_t at = 0; at < len && sent >= 0; at += (size_t)sent)
+        sent = channel_offer(channel, (const char *)bytes + at, len - at, 0, deadline_us);
+    return sent < 0 ? (int)sent : 0;
 }
 
 int channel_send(struct channel *channel, json_t *message, int64_t deadline_us)

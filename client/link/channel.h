@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* A deadline is a reading of clock_steady_us(), or this. */
 #define NO_DEADLINE INT64_MAX
@@ -23,6 +24,10 @@ int channel_write(struct channel *channel, const void *bytes, size_t len, int64_
 int channel_send(struct channel *channel, json_t *message, int64_t deadline_us);
 /* The caller owns `*out`. A line that is not JSON gives -EPROTO. */
 int channel_receive(struct channel *channel, int64_t deadline_us, json_t **out);
+
+/* Returns how many bytes it wrote. If none fit, it waits for room or for the poll `events`. */
+ssize_t channel_offer(struct channel *channel, const void *bytes, size_t len, short events,
+                      int64_t deadline_us);
 
 /* Leaves the channel with no descriptor, ready for another. */
 void channel_close(struct channel *channel);

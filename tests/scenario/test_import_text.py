@@ -34,6 +34,11 @@ FORMS = {
     "no-last-newline": lambda log: log[:-1],
     "utf-16": lambda log: log.decode().replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be-gzip": lambda log: gzip.compress(log.decode().encode("utf-16-be"), 1),
+    "utf-16-le-unmarked": lambda log: log.decode().encode("utf-16-le"),
+    "utf-32-be": lambda log: (BOM + log).decode().encode("utf-32-be"),
+    "utf-16-half-a-pair": lambda log: ("a\ud800b\n" * 9000 + log.decode()).encode(
+        "utf-16", "surrogatepass"
+    ),
     "two-gzip-members": lambda log: gzip.compress(log[:999], 1) + gzip.compress(log[999:], 1),
     "long-banner": lambda log: b"== welcome to node 7 ==\n" * 9000 + log,
     "output-between": each_line(lambda line: line + b"\nloss 0.31\nI0116 10:00:00.1 7 a.cc:1] x"),

@@ -1,6 +1,6 @@
 /* unpack.h: a file's bytes, with gzip or zstd undone. The first stage of input.h. */
-#ifndef CLIENT_IMPORT_UNPACK_H
-#define CLIENT_IMPORT_UNPACK_H
+#ifndef CLIENT_LINK_UNPACK_H
+#define CLIENT_LINK_UNPACK_H
 
 #include <stddef.h>
 #include <stdint.h>

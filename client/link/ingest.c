@@ -1,30 +1,23 @@
 /* ingest.c: writes frames to the ingest socket and reads the replies. */
-#include "client/import/ingest.h"
+#include "client/link/ingest.h"
 
-#include "common/buf.h"
+#include "client/link/channel.h"
 #include "common/unix_socket.h"
 
 #include <errno.h>
-#include <jansson.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
-
-enum {
-    REPLY_READ_BYTES = 16 << 10
-};
 
 struct ingest {
-    int fd;
+    struct channel channel;
     ingest_refusal_fn *refused;
     void *context;
-    struct buf replies;
     bool greeted;
     bool synced;
-    bool faulted; /* a sync was answered with an error */
     int64_t mark;
     int64_t acked;
     int64_t refusals;
@@ -41,7 +34,7 @@ int ingest_open(const char *socket_path, ingest_refusal_fn *refused, void *conte
         free(ingest);
         return fd;
     }
-    *ingest = (struct ingest){.fd = fd, .refused = refused, .context = context};
+    *ingest = (struct ingest){.channel.fd = fd, .refused = refused, .context = context};
     *out = ingest;
     return 0;
 }
@@ -50,8 +43,7 @@ void ingest_close(struct ingest *ingest)
 {
     if (!ingest)
         return;
-    close(ingest->fd);
-    buf_free(&ingest->replies);
+    channel_close(&ingest->channel);
     free(ingest);
 }
 
@@ -60,12 +52,14 @@ static int64_t integer_of(const json_t *reply, const char *key)
     return json_integer_value(json_object_get(reply, key));
 }
 
-static void take_reply(struct ingest *ingest, const char *line, size_t len)
+/* A sync that is answered with an error gives -EIO. */
+static int read_reply(struct ingest *ingest, int64_t deadline_us)
 {
-    json_t *reply = json_loadb(line, len, JSON_ALLOW_NUL, NULL);
+    json_t *reply = NULL;
+    int err = channel_receive(&ingest->channel, deadline_us, &reply);
     const char *reason = json_string_value(json_object_get(reply, "error"));
     if (reason) {
-        ingest->faulted = ingest->faulted || json_object_get(reply, "sync");
+        err = json_object_get(reply, "sync") ? -EIO : 0;
         ingest->refused(ingest->context, reason, integer_of(reply, "seq"),
                         integer_of(reply, "frame"));
     } else if (json_object_get(reply, "ack")) {
@@ -78,55 +72,22 @@ static void take_reply(struct ingest *ingest, const char *line, size_t len)
         ingest->refusals = integer_of(reply, "refused");
     }
     json_decref(reply);
-}
-
-/* With MSG_DONTWAIT, returns -EAGAIN if there is nothing to read. */
-static int read_replies(struct ingest *ingest, int flags)
-{
-    struct buf *replies = &ingest->replies;
-    if (buf_reserve(replies, REPLY_READ_BYTES) < 0)
-        return -ENOMEM;
-    ssize_t got = recv(ingest->fd, replies->data + replies->len, REPLY_READ_BYTES, flags);
-    if (got == 0 || (got < 0 && errno == ECONNRESET))
-        return -EPIPE;
-    if (got < 0)
-        return errno == EINTR ? 0 : -errno;
-    replies->len += (size_t)got;
-
-    size_t at = 0;
-    for (const char *end; (end = memchr(replies->data + at, '\n', replies->len - at));) {
-        size_t len = (size_t)(end - replies->data) - at;
-        take_reply(ingest, replies->data + at, len);
-        at += len + 1;
-    }
-    buf_consume(replies, at);
-    return ingest->faulted ? -EIO : 0;
+    return err;
 }
 
 int ingest_write(struct ingest *ingest, const void *bytes, size_t len)
 {
-    for (const char *at = bytes; len;) {
-        struct pollfd poller = {.fd = ingest->fd, .events = POLLIN | POLLOUT};
-        if (poll(&poller, 1, -1) < 0 && errno != EINTR)
-            return -errno;
+    for (size_t at = 0; at < len;) {
         /* Replies come first: one may say why the connection is about to close. */
-        if (poller.revents & ~POLLOUT) {
-            int err = read_replies(ingest, MSG_DONTWAIT);
-            if (err < 0 && err != -EAGAIN)
-                return err;
-            continue;
-        }
-        ssize_t sent = send(ingest->fd, at, len, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (sent < 0 && errno != EAGAIN && errno != EINTR && errno != EPIPE)
-            return -errno;
-        if (sent < 0 && errno == EPIPE) {
+        ssize_t done = read_reply(ingest, 0);
+        if (done == -ETIMEDOUT)
+            done = channel_offer(&ingest->channel, (const char *)bytes + at, len - at, POLLIN,
+                                 NO_DEADLINE);
+        if (done == -EPIPE)
             ingest_drain(ingest);
-            return -EPIPE;
-        }
-        if (sent > 0) {
-            at += sent;
-            len -= (size_t)sent;
-        }
+        if (done < 0)
+            return (int)done;
+        at += (size_t)done;
     }
     return 0;
 }
@@ -136,7 +97,7 @@ static int ask(struct ingest *ingest, const char *line, bool *answered)
     *answered = false;
     int err = ingest_write(ingest, line, strlen(line));
     while (!err && !*answered)
-        err = read_replies(ingest, 0);
+        err = read_reply(ingest, NO_DEADLINE);
     return err;
 }
 
@@ -157,7 +118,7 @@ int ingest_wait_ack(struct ingest *ingest, int64_t seq)
 {
     int err = 0;
     while (!err && ingest->acked < seq)
-        err = read_replies(ingest, 0);
+        err = read_reply(ingest, NO_DEADLINE);
     return err;
 }
 
@@ -171,7 +132,7 @@ int ingest_sync(struct ingest *ingest, int64_t *refused)
 
 void ingest_end_input(struct ingest *ingest)
 {
-    shutdown(ingest->fd, SHUT_WR);
+    shutdown(ingest->channel.fd, SHUT_WR);
 }
 
 int ingest_drain(struct ingest *ingest)
@@ -179,6 +140,22 @@ int ingest_drain(struct ingest *ingest)
     int err = 0;
     ingest_end_input(ingest);
     while (!err)
-        err = read_replies(ingest, 0);
+        err = read_reply(ingest, NO_DEADLINE);
     return err == -EPIPE ? 0 : err;
+}
+
+void frame_put_text(struct buf *out, const char *key, const char *value)
+{
+    if (!value)
+        return;
+    buf_puts(out, ",\"");
+    buf_puts(out, key);
+    buf_puts(out, "\":");
+    buf_put_json_string(out, value, strlen(value));
+}
+
+void frame_put_integer(struct buf *out, const char *key, int64_t value)
+{
+    if (value)
+        buf_printf(out, ",\"%s\":%" PRId64, key, value);
 }

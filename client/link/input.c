@@ -1,12 +1,12 @@
 /* input.c: turns a file's bytes into UTF-8 and lines. */
-#include "client/import/input.h"
+#include "client/link/input.h"
 
-#include "client/import/unpack.h"
+#include "client/link/unpack.h"
 #include "common/buf.h"
-#include "common/utf8.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +18,11 @@ enum {
     SIGNATURE_BYTES = 4,
 };
 
-struct encoding {
-    unsigned unit_bytes; /* 0 until it is known */
-    bool big_endian;
+/* iconv's name for a wide encoding, by its byte order mark or by two ASCII characters (?);
+ * any byte may stand at a *. */
+static const char *const wide_encodings[][2] = {
+    {"\xff\xfe\0\0", "UTF-32LE"}, {"\0\0\xfe\xff", "UTF-32BE"}, {"\xff\xfe**", "UTF-16LE"},
+    {"\xfe\xff**", "UTF-16BE"},   {"?\0?\0", "UTF-16LE"},       {"\0?\0?", "UTF-16BE"},
 };
 
 struct input {
@@ -29,7 +31,8 @@ struct input {
     const void *bytes;
     size_t len;
     struct unpack *unpack;
-    struct encoding encoding;
+    bool encoding_known;
+    iconv_t wide;    /* NULL for UTF-8, whose bytes pass as they are */
     struct buf raw;  /* read, but not yet decoded */
     struct buf text; /* decoded; unread from `start` */
     size_t start;
@@ -72,77 +75,69 @@ int input_open_bytes(const void *bytes, size_t len, struct input **out)
     return input_new(-1, bytes, len, out);
 }
 
+static void forget_content(struct input *input)
+{
+    if (input->wide)
+        iconv_close(input->wide);
+    unpack_free(input->unpack);
+    buf_free(&input->raw);
+    buf_free(&input->text);
+}
+
 void input_close(struct input *input)
 {
     if (!input)
         return;
     if (input->fd >= 0)
         close(input->fd);
-    unpack_free(input->unpack);
-    buf_free(&input->raw);
-    buf_free(&input->text);
+    forget_content(input);
     free(input);
 }
 
-/* By the byte order mark or, without one, by where the NULs of two ASCII characters fall. */
-static struct encoding encoding_of(const unsigned char *b, size_t len)
+static const char *wide_encoding_of(const struct buf *raw)
 {
-    bool four = len >= SIGNATURE_BYTES;
-    if (four && memcmp(b, "\xff\xfe\0\0", 4) == 0)
-        return (struct encoding){4, false};
-    if (four && memcmp(b, "\0\0\xfe\xff", 4) == 0)
-        return (struct encoding){4, true};
-    if ((len >= 2 && b[0] == 0xff && b[1] == 0xfe) || (four && b[0] && !b[1] && b[2] && !b[3]))
-        return (struct encoding){2, false};
-    if ((len >= 2 && b[0] == 0xfe && b[1] == 0xff) || (four && !b[0] && b[1] && !b[2] && b[3]))
-        return (struct encoding){2, true};
-    return (struct encoding){1, false};
-}
-
-static unsigned unit_at(const struct input *input, size_t at)
-{
-    const unsigned char *bytes = (const unsigned char *)input->raw.data + at;
-    unsigned size = input->encoding.unit_bytes;
-    unsigned unit = 0;
-    for (unsigned i = 0; i < size; i++)
-        unit = unit << 8 | bytes[input->encoding.big_endian ? i : size - 1 - i];
-    return unit;
+    for (size_t i = 0; i < sizeof wide_encodings / sizeof *wide_encodings; i++) {
+        const char *sign = wide_encodings[i][0];
+        size_t at = 0;
+        while (at < SIGNATURE_BYTES && at < raw->len &&
+               (sign[at] == raw->data[at] || sign[at] == '*' || (sign[at] == '?' && raw->data[at])))
+            at++;
+        if (at == SIGNATURE_BYTES || sign[at] == '*')
+            return wide_encodings[i][1];
+    }
+    return NULL;
 }
 
 /* Leaves in `raw` a character that the next read completes. */
-static void decode_wide(struct input *input)
+static int decode(struct input *input)
 {
-    size_t size = input->encoding.unit_bytes;
-    size_t at = 0;
-    for (; at + size <= input->raw.len; at += size) {
-        unsigned point = unit_at(input, at);
-        if (point >> 10 == 0xd800 >> 10) {
-            bool paired = at + 2 * size <= input->raw.len;
-            if (!paired && !input->at_end)
-                break;
-            if (paired && unit_at(input, at + size) >> 10 == 0xdc00 >> 10) {
-                at += size;
-                point = 0x10000 + ((point & 0x3ff) << 10 | (unit_at(input, at) & 0x3ff));
-            }
+    struct buf *raw = &input->raw;
+    struct buf *text = &input->text;
+    if (!input->encoding_known && (raw->len >= SIGNATURE_BYTES || input->at_end)) {
+        const char *encoding = wide_encoding_of(raw);
+        iconv_t wide = encoding ? iconv_open("UTF-8//IGNORE", encoding) : NULL;
+        if ((intptr_t)wide == -1)
+            return -errno;
+        input->wide = wide;
+        input->encoding_known = true;
+    }
+    size_t left = input->encoding_known && !input->wide ? 0 : raw->len;
+    if (raw->len && !left)
+        buf_append(text, raw->data, raw->len);
+    if (input->wide && buf_reserve(text, 2 * left) == 0) {
+        char *from = raw->data;
+        char *to = text->data + text->len;
+        size_t room = 2 * left;
+        /* glibc returns early once it has passed over a unit that is no character. */
+        for (size_t before = SIZE_MAX; left && left < before;) {
+            before = left;
+            iconv(input->wide, &from, &left, &to, &room);
         }
-        utf8_encode(&input->text, point > 0x10ffff ? 0xfffd : point);
+        text->len = (size_t)(to - text->data);
+        *to = '\0';
     }
-    buf_consume(&input->raw, at);
-}
-
-static void decode(struct input *input)
-{
-    if (!input->encoding.unit_bytes) {
-        if (input->raw.len < SIGNATURE_BYTES && !input->at_end)
-            return;
-        input->encoding = encoding_of((const unsigned char *)input->raw.data, input->raw.len);
-    }
-    if (input->encoding.unit_bytes > 1) {
-        decode_wide(input);
-    } else if (input->raw.len) {
-        buf_append(&input->text, input->raw.data, input->raw.len);
-        buf_clear(&input->raw);
-    }
+    buf_consume(raw, raw->len - left);
+    return text->failed ? -ENOMEM : 0;
 }
 
 static void inspect_beginning(struct input *input)
@@ -159,7 +154,7 @@ static void inspect_beginning(struct input *input)
 static int fill(struct input *input)
 {
     struct buf *text = &input->text;
-    struct buf *into = input->encoding.unit_bytes == 1 ? text : &input->raw;
+    struct buf *into = input->encoding_known && !input->wide ? text : &input->raw;
     buf_consume(text, input->start);
     input->start = 0;
     size_t old_len = text->len;
@@ -173,9 +168,9 @@ static int fill(struct input *input)
     into->data[into->len] = '\0';
     input->at_end = got == 0;
 
-    decode(input);
-    if (text->failed)
-        return input->err = -ENOMEM;
+    int err = decode(input);
+    if (err < 0)
+        return input->err = err;
     if (!input->begun && text->len)
         inspect_beginning(input);
     for (size_t i = old_len; input->cr_ends_lines && i < text->len; i++)
@@ -285,9 +280,7 @@ int input_rewind(struct input *input)
     struct unpack *unpack = unpack_new(input->fd, input->bytes, input->len);
     if (!unpack)
         return -ENOMEM;
-    unpack_free(input->unpack);
-    buf_free(&input->raw);
-    buf_free(&input->text);
+    forget_content(input);
     *input = (struct input){.fd = input->fd,
                             .origin = input->origin,
                             .bytes = input->bytes,

@@ -5,8 +5,8 @@
  * by content. Memory follows the longest line or peek, not the file. Bytes that a call returns
  * are valid until the next call. Calls return -errno on failure, and input_error() says why.
  */
-#ifndef CLIENT_IMPORT_INPUT_H
-#define CLIENT_IMPORT_INPUT_H
+#ifndef CLIENT_LINK_INPUT_H
+#define CLIENT_LINK_INPUT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* unpack.c: undoes gzip and zstd, which it tells by their first bytes. */
-#include "client/import/unpack.h"
+#include "client/link/unpack.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -4,8 +4,10 @@
  * Replies are read whenever a call waits, so neither side can block the other. Calls return 0 or
  * -errno, and -EPIPE when the collector has closed the connection.
  */
-#ifndef CLIENT_IMPORT_INGEST_H
-#define CLIENT_IMPORT_INGEST_H
+#ifndef CLIENT_LINK_INGEST_H
+#define CLIENT_LINK_INGEST_H
+
+#include "common/buf.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,5 +40,9 @@ void ingest_end_input(struct ingest *ingest);
 
 /* Ends the input, and reads replies until the collector closes the connection. */
 int ingest_drain(struct ingest *ingest);
+
+/* Appends `,"key":value`, unless the value is NULL or 0. */
+void frame_put_text(struct buf *out, const char *key, const char *value);
+void frame_put_integer(struct buf *out, const char *key, int64_t value);
 
 #endif

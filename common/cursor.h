@@ -1,0 +1,82 @@
+/*
+ * cursor.h: matches the start of a run of bytes, for the parsers of log prefixes.
+ * Each cursor_take* call moves on only when it succeeds.
+ */
+#ifndef COMMON_CURSOR_H
+#define COMMON_CURSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct cursor {
+    const char *at;
+    const char *end;
+};
+
+static inline size_t cursor_len(struct cursor cursor)
+{
+    return (size_t)(cursor.end - cursor.at);
+}
+
+static inline bool cursor_starts(struct cursor cursor, const char *text)
+{
+    return cursor_len(cursor) >= strlen(text) && memcmp(cursor.at, text, strlen(text)) == 0;
+}
+
+static inline bool cursor_take(struct cursor *cursor, const char *text)
+{
+    if (!cursor_starts(*cursor, text))
+        return false;
+    cursor->at += strlen(text);
+    return true;
+}
+
+/* Moves to just after the next `text`. */
+static inline bool cursor_take_through(struct cursor *cursor, const char *text)
+{
+    const char *found = memmem(cursor->at, cursor_len(*cursor), text, strlen(text));
+    if (found)
+        cursor->at = found + strlen(text);
+    return found != NULL;
+}
+
+/* Takes the longest run of bytes from `set`, which may be empty. */
+static inline struct cursor cursor_take_any(struct cursor *cursor, const char *set)
+{
+    const char *start = cursor->at;
+    while (cursor->at < cursor->end && *cursor->at && strchr(set, *cursor->at))
+        cursor->at++;
+    return (struct cursor){start, cursor->at};
+}
+
+/* Takes a decimal number of `min` to `max` digits, where `max` is at most 18. */
+static inline bool cursor_take_number(struct cursor *cursor, size_t min, size_t max, int64_t *out)
+{
+    size_t count = 0;
+    int64_t number = 0;
+    for (; count < max && count < cursor_len(*cursor); count++) {
+        char digit = cursor->at[count];
+        if (digit < '0' || digit > '9')
+            break;
+        number = number * 10 + (digit - '0');
+    }
+    if (count < min)
+        return false;
+    cursor->at += count;
+    *out = number;
+    return true;
+}
+
+/* Takes the digits after a decimal point, as microseconds. */
+static inline int cursor_take_micros(struct cursor *cursor)
+{
+    struct cursor digits = cursor_take_any(cursor, "0123456789");
+    int micros = 0;
+    for (size_t i = 0; i < 6; i++)
+        micros = micros * 10 + (i < cursor_len(digits) ? digits.at[i] - '0' : 0);
+    return micros;
+}
+
+#endif
