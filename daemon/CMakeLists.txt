@@ -12,6 +12,7 @@ compilog_embed(compilogd_core daemon_sql "${PROJECT_SOURCE_DIR}/sql"
 target_link_libraries(compilogd_core PUBLIC compilog_common Threads::Threads m
     PkgConfig::SQLITE PkgConfig::JANSSON PkgConfig::EVENT PkgConfig::ZSTD PkgConfig::INIH
     PkgConfig::SYSTEMD PkgConfig::XXHASH PkgConfig::PCRE2)
+target_compile_definitions(compilogd_core PRIVATE SQLITE_ENABLE_PREUPDATE_HOOK)
 if(COMPILOG_SANITIZE)
     target_compile_definitions(compilogd_core PRIVATE COMPILOG_SANITIZED)
 endif()

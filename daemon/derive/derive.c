@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/str.h"
 #include "daemon/base/memory.h"
+#include "daemon/derive/meter.h"
 #include "daemon/derive/modules.h"
 #include "daemon/store/migrate.h"
 
@@ -37,6 +38,7 @@ struct script {
 
 struct derive {
     struct db *db;
+    struct meter meter;
     int64_t hash;
     bool temp_ready;
     int64_t slice_events;
@@ -155,6 +157,7 @@ bool derive_restart(struct derive *derive)
     struct db *db = derive->db;
     statements_drop(derive);
     derive->temp_ready = false;
+    meter_reset(&derive->meter);
     db_begin(db, true);
     db_exec_result(db, db_query(db, "drop_temporary", ""));
     db_exec_result(db, db_query(db, "drop_derived", ""));
@@ -265,7 +268,9 @@ bool derive_step(struct derive *derive)
     temp_prepare(derive);
     db_begin(db, false);
     struct slice slice = slice_choose(derive);
+    meter_start(&derive->meter);
     const struct script *failed = steps_run(derive, slice);
+    meter_end(&derive->meter);
     if (failed && db_error_is_logical(db)) {
         if (slice.events > 1) {
             derive->slice_events = slice.events / 2;
@@ -278,6 +283,33 @@ bool derive_step(struct derive *derive)
     }
     db_run(db, "meta_set", "si", "derived_event_id", slice.last);
     return db_commit(db);
+}
+
+bool derive_has_upkeep(struct derive *derive)
+{
+    (void)derive;
+    return false;
+}
+
+bool derive_is_carrying(struct derive *derive)
+{
+    (void)derive;
+    return false;
+}
+
+int64_t derive_bytes(const struct derive *derive)
+{
+    return derive->meter.total_bytes;
+}
+
+void derive_meter_start(struct derive *derive)
+{
+    meter_start(&derive->meter);
+}
+
+void derive_meter_end(struct derive *derive)
+{
+    meter_end(&derive->meter);
 }
 
 void derive_sweep(struct derive *derive)
@@ -313,7 +345,7 @@ struct derive *derive_new(struct db *db, const struct embedded_file *files)
         total++;
     struct derive *derive =
         memory_require(calloc(1, sizeof *derive + total * sizeof *derive->scripts));
-    derive->db = db;
+    derive->db = derive->meter.db = db;
     derive->hash = migrate_hash(files, DERIVE);
     derive->slice_events = SLICE_MAX_EVENTS;
     for (size_t i = 0; i < total; i++)
@@ -339,5 +371,6 @@ void derive_free(struct derive *derive)
         return;
     statements_drop(derive);
     buf_free(&derive->kinds);
+    meter_reset(&derive->meter);
     free(derive);
 }

@@ -18,7 +18,7 @@
 extern const struct embedded_file daemon_sql[];
 
 enum {
-    DB_MAX_STATEMENTS = 96,
+    DB_MAX_STATEMENTS = 192,
     DB_MESSAGE_BYTES = 320,
     DB_BUSY_MS = 2000
 };

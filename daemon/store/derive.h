@@ -20,6 +20,19 @@ bool derive_knows(const struct derive *derive, struct span source);
 /* Drops the derived tables and makes them anew, empty. */
 bool derive_restart(struct derive *derive);
 
+/* Whether derive_step() has work that the watermark does not show: a sweep, or old tables. */
+bool derive_has_upkeep(struct derive *derive);
+
+/* Whether a rebuild still has old tables, whose bytes are charged to no run. */
+bool derive_is_carrying(struct derive *derive);
+
+/* All that has been added to d_run_bytes since the start. */
+int64_t derive_bytes(const struct derive *derive);
+
+/* Between these, inside one transaction, changes to d_* tables are booked in d_run_bytes. */
+void derive_meter_start(struct derive *derive);
+void derive_meter_end(struct derive *derive);
+
 /*
  * Derives the next slice, in a transaction of its own. A failing script is dealt with here;
  * false means that the database itself failed.

@@ -9,6 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum {
+    WORK_PER_WRITTEN_BYTE = 4 /* of a derived row */
+};
+
 /* Starts this thread's count anew. With a `limit` of 0 there is none. */
 void work_start(int64_t limit);
 int64_t work_done(void);

@@ -1,0 +1,12 @@
+-- What each run's derived rows take in the file, for retention. An estimate: the rows that are
+-- stored once are divided among the runs of the slice that brought them.
+CREATE TABLE d_run_bytes (
+    run_id INTEGER PRIMARY KEY,
+    bytes INTEGER NOT NULL
+);
+
+-- The changes that a worker process made to its snapshot, until the writer has made them too.
+CREATE TABLE d_pieces (
+    id INTEGER PRIMARY KEY,
+    statements TEXT NOT NULL
+);
