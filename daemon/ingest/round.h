@@ -8,9 +8,9 @@
 #ifndef DAEMON_INGEST_ROUND_H
 #define DAEMON_INGEST_ROUND_H
 
+#include "daemon/base/listener.h"
 #include "daemon/ingest/conn.h"
 #include "daemon/ingest/spool.h"
-#include "daemon/listener.h"
 
 enum round_phase {
     ROUND_NONE,

@@ -4,9 +4,9 @@
  */
 #include "daemon/query/control.h"
 
+#include "daemon/base/listener.h"
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"
-#include "daemon/listener.h"
 
 #include <errno.h>
 #include <sys/queue.h>

@@ -1,5 +1,5 @@
 /* listener.c: accepts connections. Those that must wait stay in the kernel's backlog, unharmed. */
-#include "daemon/listener.h"
+#include "daemon/base/listener.h"
 
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"

@@ -1,6 +1,6 @@
 /* listener.h: accepts connections, and waits when descriptors run short. Loop thread only. */
-#ifndef DAEMON_LISTENER_H
-#define DAEMON_LISTENER_H
+#ifndef DAEMON_BASE_LISTENER_H
+#define DAEMON_BASE_LISTENER_H
 
 #include <event2/event.h>
 #include <sys/socket.h>
