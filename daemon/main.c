@@ -1,6 +1,7 @@
 /* main.c: compilogd's arguments and process-wide settings. */
 #include "common/clock.h"
 #include "daemon/base/memory.h"
+#include "daemon/derive/worker.h"
 #include "daemon/query/worker.h"
 #include "daemon/server.h"
 #include "daemon/store/db.h"
@@ -152,6 +153,8 @@ int main(int argc, char **argv)
 {
     if (argc == WORKER_ARGUMENTS && strcmp(argv[1], WORKER_FLAG) == 0)
         return worker_main(argv);
+    if (argc == 2 && strcmp(argv[1], DERIVE_WORKER_FLAG) == 0)
+        return derive_worker_main(daemon_sql);
 
     bool check_only = false;
     struct server_options options = {0};

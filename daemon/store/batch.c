@@ -202,7 +202,8 @@ bool batch_store(struct db *db, struct events *events, struct derive *derive,
     for (const struct record *record = first; record && !db->error; record = record->next) {
         record_store(&batch, record);
         if (record->type == RECORD_EVENT && !batch.derivable)
-            batch.derivable = derive_knows(derive, record->text[TEXT_SOURCE]);
+            batch.derivable =
+                derive_reads(derive, record->text[TEXT_SOURCE], record->text[TEXT_KIND]);
     }
     events_flush(events);
     for (struct stream_row *stream = batch.touched; stream; stream = stream->tally.next) {

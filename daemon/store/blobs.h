@@ -21,6 +21,7 @@ struct db *blobs_db(const struct blobs *blobs);
 
 struct blob_use {
     int64_t run_id;
+    int64_t event_id;
     struct span kind;
     bool is_payload;
     int64_t *stored_bytes; /* grows by what the run is charged */

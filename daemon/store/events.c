@@ -3,13 +3,13 @@
 
 #include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
+#include "daemon/store/charge.h"
 
 #include <inttypes.h>
 
 /* One statement for many rows keeps SQLite's cursors at the end of the table and its index. */
 enum {
-    ROWS_PER_STATEMENT = 32,
-    ROW_OVERHEAD_BYTES = 56
+    ROWS_PER_STATEMENT = 32
 };
 #define ROW_PLACEHOLDERS "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
 
@@ -137,11 +137,11 @@ void events_flush(struct events *events)
     events->count = 0;
 }
 
-static int64_t blob_of(struct events *events, const struct record *record, struct span bytes,
+static int64_t blob_of(struct events *events, const struct row *row, struct span bytes,
                        bool is_payload)
 {
-    struct stream_row *stream = record->stream;
-    struct blob_use use = {stream->run_id, record->text[TEXT_KIND], is_payload,
+    struct stream_row *stream = row->record->stream;
+    struct blob_use use = {stream->run_id, row->id, row->record->text[TEXT_KIND], is_payload,
                            &stream->tally.stored_bytes};
     return bytes.data ? blobs_put(events->blobs, bytes, use) : 0;
 }
@@ -158,8 +158,7 @@ static void long_values_lift(struct events *events, struct row *row)
         struct span value = {data.data + range.offset, range.len};
         buf_append(&row->lifted_data, data.data + copied, range.offset - copied);
         buf_printf(&row->lifts, "%c%zu", at ? ',' : '[', row->lifted_data.len);
-        buf_printf(&row->lifted_data, BLOB_MARK "%" PRId64 "}",
-                   blob_of(events, row->record, value, false));
+        buf_printf(&row->lifted_data, BLOB_MARK "%" PRId64 "}", blob_of(events, row, value, false));
         copied = (size_t)range.offset + range.len;
     }
     buf_append(&row->lifted_data, data.data + copied, data.len - copied);
@@ -174,16 +173,17 @@ void events_add(struct events *events, const struct record *record, int64_t id)
     struct row *row = &events->rows[events->count++];
     *row = (struct row){.record = record, .id = id};
     if (text[TEXT_PAYLOAD].len >= BLOB_MIN_PAYLOAD_BYTES)
-        row->payload_blob = blob_of(events, record, text[TEXT_PAYLOAD], true);
-    row->original_data_blob = blob_of(events, record, text[TEXT_ORIGINAL_DATA], false);
-    row->original_payload_blob = blob_of(events, record, text[TEXT_ORIGINAL_PAYLOAD], true);
+        row->payload_blob = blob_of(events, row, text[TEXT_PAYLOAD], true);
+    row->original_data_blob = blob_of(events, row, text[TEXT_ORIGINAL_DATA], false);
+    row->original_payload_blob = blob_of(events, row, text[TEXT_ORIGINAL_PAYLOAD], true);
     if (text[TEXT_LONG_VALUES].len)
         long_values_lift(events, row);
 
-    size_t bytes = ROW_OVERHEAD_BYTES + text[TEXT_SOURCE].len + text[TEXT_KIND].len +
-                   text[TEXT_ORIGIN].len + text[TEXT_FLAW].len + row_data(row).len +
+    /* Trimming gives back the same, by trim_events in retain.sql. */
+    size_t bytes = text[TEXT_SOURCE].len + text[TEXT_KIND].len + text[TEXT_ORIGIN].len +
+                   text[TEXT_FLAW].len + row_data(row).len +
                    (row->payload_blob ? 0 : text[TEXT_PAYLOAD].len);
-    record->stream->tally.stored_bytes += (int64_t)bytes;
+    record->stream->tally.stored_bytes += charge_event((int64_t)bytes);
     if (events->count == ROWS_PER_STATEMENT)
         events_flush(events);
 }

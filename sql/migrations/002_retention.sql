@@ -1,4 +1,4 @@
--- What retention needs to charge each byte to its run, to trim a run, and to know a live one.
+-- What retention needs to trim a run, and to know a live one.
 
 -- 1 once its records are no longer whole: payloads have expired, or old records were trimmed.
 -- A rebuild could not make its derived rows again, and keeps them.
@@ -16,14 +16,6 @@ WHERE payload_state > 0 OR EXISTS (
         WHERE run_id = raw_runs.id AND is_payload = 1 AND blob_id = payload_blob
     )
 );
-
--- What a run's rows take in each derived table. raw_runs.stored_bytes has the rest.
-CREATE TABLE raw_charges (
-    run_id INTEGER NOT NULL,
-    part TEXT NOT NULL,
-    bytes INTEGER NOT NULL,
-    PRIMARY KEY (run_id, part)
-) WITHOUT ROWID;
 
 -- The oldest rows that a run has given up, from raw_events or from a derived table.
 CREATE TABLE raw_trims (

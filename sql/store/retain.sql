@@ -60,7 +60,7 @@ DELETE FROM raw_retired_streams WHERE (uid, key) IN (
 DELETE FROM raw_losses WHERE run_id IS NULL AND time_us < ?1;
 
 -- name: payloads_doom
-UPDATE raw_runs SET payload_state = 1
+UPDATE raw_runs SET payload_state = 1, partial = 1
 WHERE payload_state = 0 AND touched_us < ?1 AND NOT pinned
     AND last_event_id <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');
 
