@@ -4,9 +4,9 @@
  */
 #include "client/export/export.h"
 
-#include "client/import/cursor.h"
-#include "client/import/digest.h"
+#include "client/link/digest.h"
 #include "common/clock.h"
+#include "common/cursor.h"
 #include "common/memory.h"
 #include "common/print.h"
 

@@ -4,6 +4,7 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import reference_pages
@@ -130,6 +131,53 @@ def test_a_compile_id_that_repeats_after_a_reset_is_a_new_compile(collector):
         ("g", "forward", "ok", "hit"),
         ("g", "backward", "unfinished", None),
     ]
+
+
+def test_texts_and_traced_lines_stay_with_their_compile_after_a_reset(collector):
+    trace, text = Process("a"), Process("a", context={"format": "torch_logs"})
+    for name in ("f", "g"):
+        trace.start(name=name).log("dynamo_output_graph", {}, f"graph of {name}")
+        trace.log("dynamo_cpp_guards_str", {}, f"+- EQUALS_MATCH: {name} == 1")
+        for artifact, message in (
+            ("trace_source", f"TRACE starts_line a.py:1 in {name}"),
+            ("output_code", f"Output code: {name}"),
+        ):
+            text.log("log", 0, message, data={"artifact": artifact, "compile_id": "0/0"})
+        trace.finish()
+        Process.clock_us += 10_000
+    trace.send(collector)
+    text.send(collector)
+    for view, column, expected in (
+        ("graphs", "x.text", ["Output code: {}", "graph of {}"]),
+        ("guards", "x.code", ["{} == 1"]),
+        ("traced_lines", "x.function", ["{}"]),
+    ):
+        query = f"SELECT c.name, {column} FROM {view} x JOIN compiles c ON c.id = compile_row_id"
+        assert sorted(collector.rows(query)) == [(n, e.format(n)) for n in "fg" for e in expected]
+
+
+def test_repeated_compile_ids_cost_no_more_than_distinct_ones(new_collector):
+    def cpu_ticks(frame_of):
+        collector, process = new_collector().start(), Process("a")
+        for n in range(1500):
+            process.start(f"{frame_of(n)}/0").mark("B", "inner", n).mark("E", "inner", n + 1)
+            process.log("dynamo_output_graph", {}, "graph").finish()
+            process.log("bwd_compilation_metrics", {"duration_us": 1})
+        process.send(collector)
+        assert collector.value("SELECT count(name) FROM compiles") == 3000
+        fields = Path(f"/proc/{collector.pid()}/stat").read_text().split()
+        return sum(map(int, fields[13:17]))
+
+    assert cpu_ticks(lambda n: 0) < 3 * cpu_ticks(lambda n: n) + 20
+
+
+def test_spans_that_never_end_cannot_pile_up(collector):
+    process = Process("a")
+    for n in range(600):
+        process.mark("B", f"span {n}", n)
+    process.mark("E", "span 599", 700).mark("E", "span 0", 800).send(collector)
+    assert collector.rows("SELECT depth, self_us FROM spans WHERE duration_us") == [(599, 101)]
+    assert collector.value("SELECT count(*) FROM d_open_spans") == 511
 
 
 def test_a_forked_child_uses_its_parents_file_names(collector):

@@ -10,3 +10,4 @@ CREATE TABLE d_artifacts (
     stage TEXT
 );
 CREATE INDEX d_artifacts_by_run ON d_artifacts (run_id, process_id, compile_id);
+CREATE INDEX d_artifacts_by_compile ON d_artifacts (compile_row_id);

@@ -25,6 +25,8 @@ CREATE TABLE d_compiles (
     duration_us INTEGER,
     event_id INTEGER, -- the record of its result
     parent_id INTEGER, -- the compile that it is a part of, and that counts its time
+    entry TEXT, -- for one that was made from a span: the way in, such as export
+    joinable INTEGER, -- 1 while further spans may extend it
     -- PyTorch
     eager INTEGER,
     backend_us INTEGER,
@@ -43,6 +45,10 @@ CREATE TABLE d_compiles (
 );
 CREATE INDEX d_compiles_by_run ON d_compiles (run_id, process_id, compile_id);
 CREATE INDEX d_compiles_by_change ON d_compiles (changed_id);
+-- Compile ids repeat, so these find the latest compile of one without reading the others.
+CREATE INDEX d_compiles_by_key ON d_compiles (run_id, process_id, compile_id, phase, trust);
+CREATE INDEX d_compiles_by_name ON d_compiles (run_id, process_id, trust, name, line)
+WHERE trust < 3;
 
 -- Rows that a more trusted one replaced, for whoever copied them elsewhere.
 CREATE TABLE d_superseded (

@@ -15,6 +15,8 @@ CREATE TABLE d_notes (
     tag TEXT,
     amount INTEGER,
     reason TEXT,
-    detail TEXT
+    detail TEXT,
+    facts TEXT -- a JSON object, for what else the kind has
 );
 CREATE INDEX d_notes_by_run ON d_notes (run_id, kind, process_id, compile_id);
+CREATE INDEX d_notes_by_compile ON d_notes (compile_row_id, kind);

@@ -13,7 +13,20 @@ CREATE TABLE d_spans (
     duration_us INTEGER,
     self_us INTEGER,
     name TEXT,
-    detail TEXT
+    detail TEXT,
+    wall_us INTEGER -- NULL where it equals self_us
 );
 CREATE INDEX d_spans_by_run ON d_spans (run_id);
 CREATE INDEX d_spans_by_change ON d_spans (changed_id);
+
+-- What pair_steps() knows of each open span, besides its row above.
+CREATE TABLE d_open_spans (
+    run_id INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    adopts INTEGER NOT NULL DEFAULT 0,
+    role INTEGER NOT NULL DEFAULT 0,
+    self_us INTEGER NOT NULL DEFAULT 0,
+    wall_us INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (run_id, process_id, id)
+) WITHOUT ROWID;

@@ -1,6 +1,8 @@
 -- Reads the slice into torch_marks and torch_events, with ranks, interned file names and users'
 -- frames.
 
+DELETE FROM torch_compile_steps;
+
 DELETE FROM torch_lookups;
 
 DELETE FROM torch_marks;
@@ -17,7 +19,9 @@ SELECT
     d.rank,
     CASE WHEN m.name_json GLOB '"*' AND m.ts BETWEEN 0 AND 1e17 THEN m.ph END,
     CAST(m.ts AS INTEGER),
-    coalesce(m.args_kernel_name, m.args_autotune_shape, m.args_co_name)
+    coalesce(m.args_kernel_name, m.args_autotune_shape, m.args_co_name),
+    m.args_is_backward IS 0,
+    NULL
 FROM raw_events AS e
 CROSS JOIN d_torch_streams AS s ON s.id = e.stream_id
 CROSS JOIN torch_envelope(e.data) AS d

@@ -1,4 +1,4 @@
--- Opens and closes the rows of d_compiles, then ties each record of the slice to its compile.
+-- Opens and closes the rows of d_compiles, pairs spans, and ties each record to its compile.
 
 DELETE FROM torch_metrics;
 
@@ -79,9 +79,12 @@ WHERE e.kind IN (
     'bwd_compilation_metrics_runtime', 'aot_autograd_backward_compilation_metrics'
 );
 
-INSERT INTO torch_compile_steps
+-- Some programs log no metrics. There the end of the span must serve.
+INSERT INTO torch_compile_steps (
+    step, id, run_id, process_id, compile_id, trust, phase, time_us, name, file, line
+)
 SELECT
-    iif(mark = 'B', 'span', 'end'), id, run_id, process_id, compile_id, 3,
+    iif(mark = 'B', 'begin', 'end'), id, run_id, process_id, compile_id, 3,
     iif(name = 'dynamo', 'forward', 'backward'), mark_us, NULL, NULL, NULL
 FROM torch_marks
 WHERE mark IN ('B', 'E') AND name IN ('dynamo', 'entire_backward_compile')
@@ -92,14 +95,20 @@ FROM torch_events
 WHERE kind = 'dynamo_start'
 UNION ALL
 SELECT
-    'metrics', e.id, e.run_id, e.process_id, e.compile_id, 3, m.phase,
+    'result', e.id, e.run_id, e.process_id, e.compile_id, 3, m.phase,
     e.time_us - coalesce(m.duration_us, 0), m.name, m.file, m.line
 FROM torch_metrics AS m
-CROSS JOIN torch_events AS e ON e.id = m.id
-ORDER BY 2;
+CROSS JOIN torch_events AS e ON e.id = m.id;
+
+SELECT pair_steps('torch_compile_steps', 'torch_span_steps');
+
+UPDATE torch_events
+SET compile_row_id = coalesce(p.compile_row_id, p.step_row_id), inside = p.inside
+FROM paired_records AS p
+WHERE p.id = torch_events.id;
 
 UPDATE torch_metrics
-SET compile_row_id = (SELECT c.id FROM d_compiles AS c WHERE c.changed_id = torch_metrics.id);
+SET compile_row_id = (SELECT p.step_row_id FROM paired_records AS p WHERE p.id = torch_metrics.id);
 
 UPDATE d_compiles
 SET (
@@ -125,13 +134,20 @@ SET (
 )
 WHERE id IN (SELECT compile_row_id FROM torch_metrics);
 
--- A message belongs to the forward compile. A trace record belongs to the latest one, which is
--- the backward once that has begun.
-UPDATE torch_events
-SET compile_row_id = (
-    SELECT max(c.id) FROM d_compiles AS c
-    WHERE c.run_id = torch_events.run_id AND c.process_id = torch_events.process_id
-        AND c.compile_id = torch_events.compile_id AND c.id <= torch_events.id
-        AND iif(torch_events.kind = 'log', c.phase = 'forward', c.phase != 'runtime' AND c.trust = 3)
+-- Backward, run-time and limit rows name no function, so they take that of their frame.
+UPDATE d_compiles
+SET (name, file, line) = (
+    SELECT
+        coalesce(d_compiles.name, k.name), coalesce(d_compiles.file, k.file),
+        coalesce(d_compiles.line, k.line)
+    FROM (SELECT 1)
+    LEFT JOIN d_compiles AS k ON k.id = (
+        SELECT max(k.id) FROM d_compiles AS k INDEXED BY d_compiles_by_frame
+        WHERE k.run_id = d_compiles.run_id AND k.process_id = d_compiles.process_id
+            AND k.trust = d_compiles.trust AND k.id < d_compiles.id
+            AND rtrim(k.compile_id, '0123456789') = rtrim(d_compiles.compile_id, '0123456789')
+            AND k.compile_id IS NOT NULL AND k.name IS NOT NULL
+    )
 )
-WHERE compile_id IS NOT NULL;
+WHERE id IN (SELECT id FROM torch_compile_steps) AND (name IS NULL OR file IS NULL OR line IS NULL)
+    AND (phase != 'forward' OR compile_id NOT GLOB '*/0');

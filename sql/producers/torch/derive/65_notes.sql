@@ -41,7 +41,10 @@ WITH found (id, n, trust, kind, name, file, line, tag, amount, reason, detail) A
     CROSS JOIN json_each(json_repair(e.payload)) AS k
     WHERE e.kind = 'artifact' AND e.name = 'triton_kernel_info' AND k.type = 'object'
 )
-INSERT INTO d_notes
+INSERT INTO d_notes (
+    id, run_id, process_id, trust, compile_id, compile_row_id, time_us, kind, name, file, line,
+    tag, amount, reason, detail
+)
 SELECT
     (e.id << 20) + f.n, e.run_id, e.process_id, f.trust, e.compile_id, e.compile_row_id, e.time_us,
     f.kind, f.name, f.file, f.line, f.tag, f.amount, without_addresses(f.reason), f.detail
@@ -62,8 +65,7 @@ CROSS JOIN torch_events AS e ON e.id = m.id
 CROSS JOIN json_each(m.kernel_times) AS k
 WHERE k.type = 'array' AND k.key < 1024 AND NOT EXISTS (
     SELECT 1 FROM d_notes AS n
-    WHERE n.run_id = e.run_id AND n.kind = 'kernels' AND n.process_id = e.process_id
-        AND n.compile_id IS e.compile_id AND n.id >> 20 BETWEEN m.compile_row_id AND m.id
+    WHERE n.compile_row_id = m.compile_row_id AND n.kind = 'kernels' AND n.id < m.id << 20
         AND n.tag = 'compile'
 );
 

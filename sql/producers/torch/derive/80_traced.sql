@@ -7,7 +7,8 @@ SELECT
     regexp_extract(message, '^TRACE starts_line (.*?):\d+ in '),
     regexp_extract(message, '^.*?:(\d+) in '),
     regexp_extract(message, '^.*?:\d+ in (\S+)'),
-    trim(regexp_extract(message, '(?s)\n(.*)'), char(9, 10, 32))
+    trim(regexp_extract(message, '(?s)\n(.*)'), char(9, 10, 32)),
+    time_us
 FROM torch_events
 WHERE name = 'trace_source' AND message GLOB 'TRACE starts_line *';
 

@@ -35,7 +35,7 @@ FROM (
 INSERT OR IGNORE INTO d_superseded
 SELECT :last, 'compiles', x.id, x.run_id
 FROM torch_touched AS t
-CROSS JOIN d_compiles AS x
+CROSS JOIN d_compiles AS x INDEXED BY d_compiles_in_doubt
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
 WHERE t.has_twin AND x.trust < 3 AND (x.status = 'limit' OR EXISTS (
     SELECT 1 FROM d_compiles AS y
@@ -50,7 +50,7 @@ WHERE x.trust < 3
 UNION ALL
 SELECT :last, 'cache_lookups', x.id, x.run_id
 FROM torch_touched AS t
-CROSS JOIN d_cache_lookups AS x
+CROSS JOIN d_cache_lookups AS x INDEXED BY d_cache_lookups_in_doubt
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
 WHERE x.trust < 3 AND EXISTS (
     SELECT 1 FROM d_cache_lookups AS y
@@ -61,7 +61,7 @@ UNION ALL
 -- PyTorch 2.5's trace calls an inference graph a forward graph.
 SELECT :last, 'artifacts', x.id, x.run_id
 FROM torch_touched AS t
-CROSS JOIN d_artifacts AS x
+CROSS JOIN d_artifacts AS x INDEXED BY d_artifacts_in_doubt
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
 WHERE x.trust < 3 AND EXISTS (
     SELECT 1 FROM d_artifacts AS y
@@ -74,13 +74,10 @@ WHERE x.trust < 3 AND EXISTS (
 UNION ALL
 SELECT :last, x.kind, x.id, x.run_id
 FROM torch_touched AS t
-CROSS JOIN (
-    VALUES ('graph_breaks'), ('recompiles'), ('specializations'), ('cudagraph_skips')
-) AS k
-CROSS JOIN d_notes AS x
-    ON x.run_id = t.run_id AND x.kind = k.column1 AND x.process_id = t.process_id
-        AND x.compile_id IS t.compile_id
-WHERE x.trust < 3 AND EXISTS (
+CROSS JOIN d_notes AS x INDEXED BY d_notes_in_doubt
+    ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
+WHERE x.kind IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips')
+    AND x.trust < 3 AND EXISTS (
     SELECT 1 FROM d_notes AS y
     WHERE y.run_id = t.run_id AND y.kind = x.kind AND y.process_id = t.process_id
         AND y.compile_id IS t.compile_id AND y.trust > x.trust
@@ -105,51 +102,4 @@ WHERE id IN (
     SELECT row_id FROM d_superseded
     WHERE changed_id = :last
         AND view_name IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips')
-);
-
--- What a text log still adds now belongs to the trace's compile.
-UPDATE d_cache_lookups
-SET compile_row_id = (
-    SELECT max(c.id) FROM d_compiles AS c
-    WHERE c.run_id = d_cache_lookups.run_id AND c.process_id = d_cache_lookups.process_id
-        AND c.compile_id = d_cache_lookups.compile_id AND c.phase = 'forward'
-)
-WHERE id IN (
-    SELECT x.id
-    FROM torch_touched AS t
-    CROSS JOIN d_cache_lookups AS x
-        ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id = t.compile_id
-    WHERE t.has_twin AND x.trust IN (1, 2)
-);
-
-UPDATE d_artifacts
-SET compile_row_id = (
-    SELECT max(c.id) FROM d_compiles AS c
-    WHERE c.run_id = d_artifacts.run_id AND c.process_id = d_artifacts.process_id
-        AND c.compile_id = d_artifacts.compile_id AND c.phase = 'forward'
-)
-WHERE id IN (
-    SELECT x.id
-    FROM torch_touched AS t
-    CROSS JOIN d_artifacts AS x
-        ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id = t.compile_id
-    WHERE t.has_twin AND x.trust IN (1, 2)
-);
-
-UPDATE d_notes
-SET compile_row_id = (
-    SELECT max(c.id) FROM d_compiles AS c
-    WHERE c.run_id = d_notes.run_id AND c.process_id = d_notes.process_id
-        AND c.compile_id = d_notes.compile_id AND c.phase = 'forward'
-)
-WHERE id IN (
-    SELECT x.id
-    FROM torch_touched AS t
-    CROSS JOIN (
-        VALUES ('graph_breaks'), ('recompiles'), ('specializations'), ('cudagraph_skips')
-    ) AS k
-    CROSS JOIN d_notes AS x
-        ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id = t.compile_id
-            AND x.kind = k.column1
-    WHERE t.has_twin AND x.trust IN (1, 2)
 );

@@ -34,7 +34,6 @@ FROM (
         AND (l.type = 'object' OR l.value GLOB '*+- [A-Z][A-Z]*: *')
         AND NOT (a.name = 'dynamo_guards' AND EXISTS (
             SELECT 1 FROM d_artifacts AS t
-            WHERE (t.run_id, t.process_id, t.compile_id) = (a.run_id, a.process_id, a.compile_id)
-                AND t.name = 'dynamo_cpp_guards_str'
+            WHERE t.compile_row_id = a.compile_row_id AND t.name = 'dynamo_cpp_guards_str'
         ))
 ) AS g;

@@ -13,6 +13,7 @@ SELECT
     t.file, -- That row's file.
     t.line, -- That row's line.
     t.function, -- That row's function.
-    t.source -- That row's text.
+    t.source, -- That row's text.
+    t.compile_row_id -- That row's compile.
 FROM d_traced_bytecode AS b
-LEFT JOIN d_traced_lines AS t ON t.id = b.line_id;
+LEFT JOIN traced_lines AS t ON t.id = b.line_id;

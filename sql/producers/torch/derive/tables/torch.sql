@@ -28,18 +28,21 @@ CREATE TABLE d_torch_names (
     PRIMARY KEY (run_id, stream_id, name, event_id)
 ) WITHOUT ROWID;
 
--- Each thread's stack of open spans.
-CREATE TABLE d_open_spans (
-    run_id INTEGER NOT NULL,
-    process_id INTEGER NOT NULL,
-    thread INTEGER NOT NULL,
-    id INTEGER NOT NULL,
-    depth INTEGER NOT NULL,
-    start_us INTEGER NOT NULL,
-    child_us INTEGER NOT NULL, -- time so far that belongs to spans above it
-    name TEXT NOT NULL,
-    PRIMARY KEY (run_id, process_id, thread, id)
-) WITHOUT ROWID;
+-- The compiles of one frame, whose ids differ in their last number.
+CREATE INDEX d_compiles_by_frame
+ON d_compiles (run_id, process_id, trust, rtrim(compile_id, '0123456789'))
+WHERE compile_id IS NOT NULL AND name IS NOT NULL;
+
+-- A text log's rows find their trace's compile by time.
+CREATE INDEX d_compiles_by_time ON d_compiles (run_id, process_id, compile_id, start_us)
+WHERE phase = 'forward';
+
+-- The rows that another may supersede, without the many that a repeated compile id has.
+CREATE INDEX d_compiles_in_doubt ON d_compiles (run_id, process_id, compile_id) WHERE trust < 3;
+CREATE INDEX d_artifacts_in_doubt ON d_artifacts (run_id, process_id, compile_id) WHERE trust < 3;
+CREATE INDEX d_notes_in_doubt ON d_notes (run_id, process_id, compile_id) WHERE trust < 3;
+CREATE INDEX d_cache_lookups_in_doubt ON d_cache_lookups (run_id, process_id, compile_id)
+WHERE trust < 3;
 
 CREATE TABLE d_traced_lines (
     id INTEGER PRIMARY KEY,
@@ -51,7 +54,8 @@ CREATE TABLE d_traced_lines (
     file TEXT,
     line INTEGER,
     function TEXT,
-    source TEXT
+    source TEXT,
+    time_us INTEGER
 );
 CREATE INDEX d_traced_lines_by_run ON d_traced_lines (run_id, process_id, compile_id);
 

@@ -1,4 +1,4 @@
--- Working tables for one slice, and the triggers that take its records one at a time.
+-- Working tables for one slice.
 -- Nothing here outlives a slice. A step may look at earlier records but never at later ones,
 -- which is what makes the rows independent of where slices end.
 
@@ -8,7 +8,8 @@ CREATE VIRTUAL TABLE temp.torch_envelope USING json_fields(
 );
 
 CREATE VIRTUAL TABLE temp.torch_mark_fields USING json_fields(
-    name, name AS JSON, ts, ph, args.compile_id, args.kernel_name, args.autotune_shape, args.co_name
+    name, name AS JSON, ts, ph, args.compile_id, args.kernel_name, args.autotune_shape,
+    args.co_name, args.is_backward
 );
 
 -- The slice's begin and end records of spans. They are most of a trace, and few steps read them.
@@ -24,7 +25,9 @@ CREATE TEMP TABLE torch_marks (
     rank INTEGER,
     mark TEXT, -- B or E; anything else is no span
     mark_us INTEGER,
-    detail TEXT
+    detail TEXT,
+    forward_only INTEGER,
+    entry TEXT -- for a span that can be a compile of its own
 );
 
 -- Its other records, with what most steps need of them.
@@ -41,7 +44,7 @@ CREATE TEMP TABLE torch_events (
     attempt INTEGER,
     rank INTEGER,
     compile_row_id INTEGER,
-    inside TEXT, -- the innermost open span, for a cache lookup
+    inside TEXT, -- the innermost open span
     file TEXT, -- the user's frame, for the kinds that have one
     line INTEGER,
     function TEXT,
@@ -155,236 +158,38 @@ CREATE TEMP TABLE torch_touched (
     has_twin INTEGER
 );
 
--- Compiles ----------------------------------------------------------------------------------------
+CREATE TEMP TABLE torch_moves (table_name TEXT, id INTEGER, compile_row_id INTEGER);
 
-CREATE TEMP VIEW torch_compile_steps (
-    step, id, run_id, process_id, compile_id, trust, phase, time_us, name, file, line
-) AS VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+-- What pair_steps() takes. The model's pairing.sql says what the words mean.
+CREATE TEMP TABLE torch_compile_steps (
+    step TEXT,
+    id INTEGER,
+    run_id INTEGER,
+    process_id INTEGER,
+    compile_id TEXT,
+    trust INTEGER,
+    phase TEXT,
+    time_us INTEGER,
+    name TEXT,
+    file TEXT,
+    line INTEGER,
+    source TEXT DEFAULT 'torch'
+);
 
--- A compile can announce itself twice, by a span and by dynamo_start, and its metrics may be all
--- that it logs. torch._dynamo.reset() makes compile ids repeat, so only an open row is reused.
-CREATE TEMP TRIGGER torch_compile_step INSTEAD OF INSERT ON torch_compile_steps
-WHEN NEW.step IN ('span', 'start', 'metrics', 'limit')
-BEGIN
-    INSERT INTO d_compiles (
-        id, run_id, process_id, changed_id, trust, source, compile_id, phase, status, start_us,
-        name, file, line
-    )
-    SELECT
-        NEW.id, NEW.run_id, NEW.process_id, NEW.id, NEW.trust, 'torch', NEW.compile_id, NEW.phase,
-        'unfinished', NEW.time_us, kin.name, kin.file, kin.line
-    FROM (SELECT 1)
-    -- Backward and limit rows name no function, so take it from the same frame.
-    LEFT JOIN d_compiles AS kin ON kin.id = (
-        SELECT k.id FROM d_compiles AS k
-        WHERE k.run_id = NEW.run_id AND k.process_id = NEW.process_id AND k.trust = NEW.trust
-            AND k.compile_id > rtrim(NEW.compile_id, '0123456789')
-            AND k.compile_id < rtrim(NEW.compile_id, '0123456789') || ':'
-            AND k.name IS NOT NULL
-        ORDER BY k.id DESC
-        LIMIT 1
-    )
-    WHERE NEW.step = 'span' OR NOT EXISTS (
-        SELECT 1 FROM d_compiles AS c
-        WHERE c.run_id = NEW.run_id AND c.process_id = NEW.process_id
-            AND c.compile_id IS NEW.compile_id AND c.phase = NEW.phase AND c.trust = NEW.trust
-            AND (c.status = 'unfinished' OR NEW.step = 'metrics' AND c.event_id IS NULL)
-    );
-
-    UPDATE d_compiles
-    SET changed_id = NEW.id,
-        name = coalesce(NEW.name, name),
-        file = coalesce(NEW.file, file),
-        line = coalesce(NEW.line, line),
-        event_id = CASE WHEN NEW.step IN ('metrics', 'limit') THEN NEW.id END,
-        status = CASE NEW.step WHEN 'metrics' THEN 'ok' WHEN 'limit' THEN 'limit' ELSE status END,
-        eager = CASE NEW.step WHEN 'limit' THEN 1 END
-    WHERE NEW.step != 'span' AND id = (
-        SELECT max(c.id) FROM d_compiles AS c
-        WHERE c.run_id = NEW.run_id AND c.process_id = NEW.process_id
-            AND c.compile_id IS NEW.compile_id AND c.phase = NEW.phase AND c.trust = NEW.trust
-            AND c.event_id IS NULL
-    );
-END;
-
--- Some programs log no metrics, and text logs never do. There, a sign of the end must serve.
-CREATE TEMP TRIGGER torch_compile_end INSTEAD OF INSERT ON torch_compile_steps
-WHEN NEW.step IN ('end', 'skip')
-BEGIN
-    UPDATE d_compiles
-    SET changed_id = NEW.id,
-        status = 'ok',
-        eager = NEW.step = 'skip',
-        duration_us = CASE WHEN trust = 3 THEN NEW.time_us - start_us END
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND compile_id = NEW.compile_id
-        AND phase = NEW.phase AND trust = NEW.trust AND status = 'unfinished';
-END;
-
--- The message that a frame will not be converted has no compile id.
-CREATE TEMP TRIGGER torch_compile_refusal INSTEAD OF INSERT ON torch_compile_steps
-WHEN NEW.step = 'refusal'
-BEGIN
-    UPDATE d_compiles
-    SET changed_id = NEW.id, event_id = NEW.id, status = 'failed', eager = 1
-    WHERE event_id IS NULL AND id = (
-        SELECT max(c.id) FROM d_compiles AS c
-        WHERE c.run_id = NEW.run_id AND c.process_id = NEW.process_id AND c.trust = NEW.trust
-            AND c.name = NEW.name AND c.line = NEW.line
-    );
-END;
-
--- Spans -------------------------------------------------------------------------------------------
-
-CREATE TEMP VIEW torch_span_steps (
-    mark, id, run_id, process_id, thread, compile_id, compile_row_id, mark_us, name, detail
-) AS VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-
-CREATE TEMP VIEW torch_span_ends (event_id, run_id, process_id, thread, id, end_us, detail)
-AS VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-
-CREATE TEMP VIEW torch_span_strays (event_id, run_id, process_id, thread, name, end_us)
-AS VALUES (NULL, NULL, NULL, NULL, NULL, NULL);
-
--- These run for most records of a trace. They insert VALUES, because an INSERT from a SELECT
--- would open a scratch table each time.
-CREATE TEMP TRIGGER torch_span_begin INSTEAD OF INSERT ON torch_span_steps
-WHEN NEW.mark = 'B'
-BEGIN
-    INSERT INTO d_spans (
-        id, run_id, process_id, changed_id, compile_id, compile_row_id, thread, parent_id, depth,
-        start_us, name, detail
-    )
-    VALUES (
-        NEW.id << 20, NEW.run_id, NEW.process_id, NEW.id, NEW.compile_id, NEW.compile_row_id,
-        nullif(NEW.thread, 0),
-        (
-            SELECT max(id) FROM d_open_spans
-            WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        ),
-        coalesce((
-            SELECT depth + 1 FROM d_open_spans
-            WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-            ORDER BY id DESC
-        ), 0),
-        NEW.mark_us, NEW.name, NEW.detail
-    );
-
-    INSERT INTO d_open_spans
-    VALUES (
-        NEW.run_id, NEW.process_id, NEW.thread, NEW.id << 20,
-        (SELECT depth FROM d_spans WHERE id = NEW.id << 20), NEW.mark_us, 0, NEW.name
-    );
-END;
-
--- An end closes the innermost span of its name.
-CREATE TEMP TRIGGER torch_span_end INSTEAD OF INSERT ON torch_span_steps
-WHEN NEW.mark = 'E'
-BEGIN
-    INSERT INTO torch_span_strays
-    VALUES (NEW.id, NEW.run_id, NEW.process_id, NEW.thread, NEW.name, NEW.mark_us);
-
-    INSERT INTO torch_span_ends
-    VALUES (
-        NEW.id, NEW.run_id, NEW.process_id, NEW.thread,
-        (
-            SELECT id FROM d_open_spans
-            WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-                AND name = NEW.name
-            ORDER BY id DESC
-        ),
-        NEW.mark_us, NEW.detail
-    );
-END;
-
--- A root's end first closes whatever is left above it, so that one lost record cannot nest the
--- rest of the process.
-CREATE TEMP TRIGGER torch_span_stray INSTEAD OF INSERT ON torch_span_strays
-WHEN 0 = (
-    SELECT depth FROM d_open_spans
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        AND name = NEW.name
-    ORDER BY id DESC
-)
-BEGIN
-    INSERT INTO torch_span_ends
-    SELECT NEW.event_id, run_id, process_id, thread, id, NEW.end_us, NULL
-    FROM d_open_spans
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread AND depth > 0
-    ORDER BY id DESC;
-END;
-
--- A file does not say which thread logged a span, so one can end while a later one is open. The
--- later one then moves down to its parent and keeps the time that they share.
-CREATE TEMP TRIGGER torch_span_close INSTEAD OF INSERT ON torch_span_ends
-BEGIN
-    UPDATE d_spans
-    SET changed_id = NEW.event_id,
-        duration_us = NEW.end_us - start_us,
-        detail = coalesce(NEW.detail, detail),
-        self_us = (
-            SELECT coalesce((
-                SELECT later.start_us FROM d_open_spans AS later
-                WHERE later.run_id = NEW.run_id AND later.process_id = NEW.process_id
-                    AND later.thread = NEW.thread AND later.id > NEW.id
-                ORDER BY later.id
-                LIMIT 1
-            ), NEW.end_us) - o.start_us - o.child_us
-            FROM d_open_spans AS o
-            WHERE o.run_id = NEW.run_id AND o.process_id = NEW.process_id
-                AND o.thread = NEW.thread AND o.id = NEW.id
-        )
-    WHERE id = NEW.id;
-
-    UPDATE d_open_spans
-    SET child_us = child_us + (SELECT self_us FROM d_spans WHERE id = NEW.id) + (
-        SELECT o.child_us FROM d_open_spans AS o
-        WHERE o.run_id = NEW.run_id AND o.process_id = NEW.process_id
-            AND o.thread = NEW.thread AND o.id = NEW.id
-    )
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        AND id = (SELECT parent_id FROM d_spans WHERE id = NEW.id);
-
-    DELETE FROM d_open_spans
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        AND id = NEW.id;
-END;
-
-CREATE TEMP TRIGGER torch_span_overlap INSTEAD OF INSERT ON torch_span_ends
-WHEN EXISTS (
-    SELECT 1 FROM d_open_spans
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        AND id > NEW.id
-)
-BEGIN
-    UPDATE d_spans
-    SET changed_id = NEW.event_id,
-        depth = depth - 1,
-        parent_id = CASE parent_id
-            WHEN NEW.id THEN (SELECT p.parent_id FROM d_spans AS p WHERE p.id = NEW.id)
-            ELSE parent_id
-        END
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND coalesce(thread, 0) = NEW.thread
-        AND id >= (
-            SELECT min(o.id) FROM d_open_spans AS o
-            WHERE o.run_id = NEW.run_id AND o.process_id = NEW.process_id
-                AND o.thread = NEW.thread AND o.id > NEW.id
-        );
-
-    UPDATE d_open_spans
-    SET depth = depth - 1
-    WHERE run_id = NEW.run_id AND process_id = NEW.process_id AND thread = NEW.thread
-        AND id > NEW.id;
-END;
-
-CREATE TEMP TRIGGER torch_span_probe INSTEAD OF INSERT ON torch_span_steps
-WHEN NEW.mark IS NULL
-BEGIN
-    UPDATE torch_events
-    SET inside = (
-        SELECT o.name FROM d_open_spans AS o
-        WHERE o.run_id = NEW.run_id AND o.process_id = NEW.process_id AND o.thread = NEW.thread
-        ORDER BY o.id DESC
-        LIMIT 1
-    )
-    WHERE id = NEW.id;
-END;
+CREATE TEMP VIEW torch_span_steps AS
+SELECT
+    id, run_id, process_id, thread, mark_us AS time_us, compile_id, name, detail, mark,
+    forward_only, 'torch' AS source, entry,
+    CASE
+        WHEN entry IS NOT NULL THEN iif(entry = 'load', 'joins', 'opens')
+        WHEN name = 'async_compile.wait' THEN 'waits'
+    END AS role
+FROM torch_marks
+WHERE mark IN ('B', 'E')
+UNION ALL
+SELECT
+    id, run_id, process_id, thread, time_us, compile_id, NULL, NULL,
+    iif(kind = 'log', 'message', 'record'), NULL, NULL, NULL,
+    iif(kind = 'dynamo_cpp_guards_str', 'seals', NULL)
+FROM torch_events
+WHERE kind != 'str';
