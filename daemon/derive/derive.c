@@ -1,300 +1,269 @@
 /*
- * derive.c: runs the derive scripts over slices of raw events. Writer thread only.
- * It knows no producer. Its commits are not durable: after a crash the slice is derived again.
+ * derive.c: decides what is derived next, and where. Writer thread only.
+ *
+ * A job is first tried here, within the little work that an ack may wait for. A slice that fails
+ * is halved until one record is left, and a record that is merely heavy goes to a worker process.
+ * Only that worker's counted work, or an error, sets a record aside: where a job runs changes no
+ * row. Commits are not durable: after a crash the job is done again.
  */
 #include "daemon/store/derive.h"
 
 #include "common/clock.h"
-#include "common/str.h"
+#include "daemon/base/functions/work.h"
 #include "daemon/base/memory.h"
+#include "daemon/derive/apart.h"
+#include "daemon/derive/carry.h"
 #include "daemon/derive/meter.h"
-#include "daemon/derive/modules.h"
+#include "daemon/derive/slice.h"
 #include "daemon/store/migrate.h"
 
 #include <inttypes.h>
 
-#define DERIVE "/derive/"
-#define PRODUCERS "producers/"
+#define OVER_LIMIT "it needs more work than a record of its size is allowed"
+#define SLICE_AIMED_WORK (JOB_WRITER_WORK * 2 / 5)
 
-/* A slice holds up the next commit, so it is bounded in rows read, rows derived, bytes and time. */
 enum {
-    SLICE_MAX_ROWS = 32768,
-    SLICE_MAX_EVENTS = 2048,
-    SLICE_MAX_BYTES = 2 << 20,
-    SLICE_MAX_SECONDS = 15,
-    CLOCK_CHECK_OPCODES = 100000,
-};
-
-struct script {
-    const struct embedded_file *file;
-    struct span source; /* absent for a shared file */
-    const char *name;
-    bool due;
-    /* Prepared one by one as they first run, since one may create what the next one reads. */
-    const char *unprepared;
-    size_t count;
-    sqlite3_stmt **statements;
+    WRITER_CPU_MS = 150,
+    /* A worker can be killed for another's fault, as when memory is short. */
+    DEATHS_TO_SET_ASIDE = 2,
+    /* Each record of a run that passes the limit halves it for the next, this many times. */
+    MAX_HALVINGS = 4
 };
 
 struct derive {
     struct db *db;
+    struct scripts *scripts;
     struct meter meter;
     int64_t hash;
-    bool temp_ready;
+    bool restart_due;
     int64_t slice_events;
-    int64_t deadline_us;
-    struct buf kinds; /* the neutral ones, each with its NUL */
-    size_t count;
-    struct script scripts[];
+    int64_t failed_id; /* the end of the last slice that failed */
+    /* The last daemon left work undone, and that work may be what killed it. */
+    bool wary;
+    int64_t wary_id;
+    bool sweeps_are_heavy;
+    struct apart *apart;
+    struct job job; /* the worker's */
+    int deaths;
 };
-
-static bool script_is_step(const struct script *script)
-{
-    return script->name[0] >= '0' && script->name[0] <= '9';
-}
-
-static bool script_reads(const struct script *script, struct span source)
-{
-    return script->source.len == source.len && source.len &&
-           memcmp(script->source.data, source.data, source.len) == 0;
-}
-
-static bool kind_is_neutral(const struct derive *derive, struct span kind)
-{
-    for (size_t at = 0, len; at < derive->kinds.len; at += len + 1) {
-        len = strlen(derive->kinds.data + at);
-        if (len == kind.len && memcmp(derive->kinds.data + at, kind.data, len) == 0)
-            return true;
-    }
-    return false;
-}
-
-bool derive_knows(const struct derive *derive, struct span source)
-{
-    (void)derive;
-    (void)source;
-    return true;
-}
 
 bool derive_reads(const struct derive *derive, struct span source, struct span kind)
 {
-    for (size_t i = 0; i < derive->count; i++)
-        if (script_reads(&derive->scripts[i], source))
-            return true;
-    return kind_is_neutral(derive, kind);
+    return scripts_readers(derive->scripts, source, kind) != 0;
 }
 
-static bool script_prepare_next(struct db *db, struct script *script)
+static void worker_dismiss(struct derive *derive)
 {
-    sqlite3_stmt *statement = NULL;
-    const char *rest = script->unprepared;
-    while (!statement && *rest)
-        if (!db_check(db, sqlite3_prepare_v3(db->handle, rest, -1, SQLITE_PREPARE_PERSISTENT,
-                                             &statement, &rest)))
-            return false;
-    script->unprepared = rest;
-    if (!statement)
-        return false;
-    script->statements =
-        memory_require(reallocarray(script->statements, script->count + 1, sizeof(sqlite3_stmt *)));
-    script->statements[script->count++] = statement;
-    return true;
+    apart_free(derive->apart);
+    derive->apart = NULL;
 }
 
-static void script_run(struct db *db, struct script *script, int64_t first, int64_t last)
+static bool pieces_remain(struct db *db)
 {
-    for (size_t i = 0; !db->error && (i < script->count || script_prepare_next(db, script)); i++) {
-        sqlite3_stmt *statement = script->statements[i];
-        int first_index = sqlite3_bind_parameter_index(statement, ":first");
-        int last_index = sqlite3_bind_parameter_index(statement, ":last");
-        if (first_index)
-            sqlite3_bind_int64(statement, first_index, first);
-        if (last_index)
-            sqlite3_bind_int64(statement, last_index, last);
-        while (db_row(db, statement))
-            continue;
-    }
-}
-
-static void statements_drop(struct derive *derive)
-{
-    for (size_t i = 0; i < derive->count; i++) {
-        struct script *script = &derive->scripts[i];
-        while (script->count)
-            sqlite3_finalize(script->statements[--script->count]);
-        free(script->statements);
-        script->statements = NULL;
-        script->unprepared = script->file->text;
-    }
-}
-
-void derive_rest(struct derive *derive)
-{
-    statements_drop(derive);
-    derive->temp_ready = false;
-    /* Only a change of this setting closes the temporary database, and frees its pages. */
-    db_exec(derive->db, "PRAGMA temp_store = DEFAULT; PRAGMA temp_store = MEMORY");
-}
-
-/* Runs the files whose path within derive/ starts with `name`. A faulty one is reported and passed.
- */
-static void scripts_exec(struct derive *derive, const char *name)
-{
-    struct db *db = derive->db;
-    for (size_t i = 0; i < derive->count && !db->error; i++) {
-        const struct script *script = &derive->scripts[i];
-        if (!text_starts(script->name, name))
-            continue;
-        if (!db_exec(db, script->file->text) && db_error_is_logical(db)) {
-            log_write(LOG_ERR, "sql/%s failed: %s", script->file->path, db->message);
-            db->error = 0;
-        }
-    }
+    return db_run(db, "pieces_exist", "") && db_run(db, "pieces_any", "");
 }
 
 bool derive_restart(struct derive *derive)
 {
     struct db *db = derive->db;
-    statements_drop(derive);
-    derive->temp_ready = false;
+    worker_dismiss(derive);
+    scripts_rest(derive->scripts);
     meter_reset(&derive->meter);
     db_begin(db, true);
-    db_exec_result(db, db_query(db, "drop_temporary", ""));
-    db_exec_result(db, db_query(db, "drop_derived", ""));
-    scripts_exec(derive, "tables/");
-    db_run(db, "derive_failures_clear", "");
-    db_run(db, "meta_set", "si", "derived_event_id", INT64_C(0));
+    /* Rows are carried as of a watermark, so a job that is half applied is finished first. */
+    while (pieces_remain(db))
+        apart_apply(db);
+    carry_begin(db, derive->scripts);
     db_run(db, "meta_set", "si", "derive_hash", derive->hash);
-    db_run(db, "meta_set", "si", "derive_generation",
-           db_run(db, "meta_get", "s", "derive_generation") + 1);
-    return db_commit(db);
+    if (!db_commit(db))
+        return false;
+    derive->restart_due = derive->wary = false;
+    derive->failed_id = derive->wary_id = 0;
+    return true;
 }
 
-static void temp_prepare(struct derive *derive)
+static bool sweep_is_due(struct db *db)
 {
-    if (derive->temp_ready)
-        return;
-    db_exec_result(derive->db, db_query(derive->db, "drop_temporary", ""));
-    scripts_exec(derive, "temp/");
-    derive->temp_ready = !derive->db->error;
+    return db_run(db, "meta_get", "s", "sweeps_asked") !=
+           db_run(db, "meta_get", "s", "sweeps_done");
 }
 
-struct slice {
-    int64_t first;
-    int64_t last;
-    int64_t events; /* of known producers */
-    int64_t last_known;
-};
-
-static bool scripts_mark_due(struct derive *derive, struct span source, struct span kind)
-{
-    bool known = false;
-    bool neutral = kind_is_neutral(derive, kind);
-    for (size_t i = 0; i < derive->count; i++) {
-        if (derive->scripts[i].source.data ? script_reads(&derive->scripts[i], source) : neutral)
-            known = derive->scripts[i].due = true;
-    }
-    return known;
-}
-
-static struct slice slice_choose(struct derive *derive)
+static struct job job_choose(struct derive *derive)
 {
     struct db *db = derive->db;
-    for (size_t i = 0; i < derive->count; i++)
-        derive->scripts[i].due = false;
-
-    int64_t derived = db_run(db, "meta_get", "s", "derived_event_id");
-    struct slice slice = {derived + 1, db_run(db, "meta_get", "s", "last_event_id"), 0, 0};
-    int64_t rows = 0;
-    int64_t bytes = 0;
-    sqlite3_stmt *event = db_query(db, "derive_slice", "i", derived);
-    while (db_row(db, event)) {
-        int64_t id = sqlite3_column_int64(event, 0);
-        if (scripts_mark_due(derive, span_of((const char *)sqlite3_column_text(event, 1)),
-                             span_of((const char *)sqlite3_column_text(event, 3)))) {
-            slice.events++;
-            slice.last_known = id;
-            bytes += sqlite3_column_int64(event, 2);
-        }
-        if (++rows == SLICE_MAX_ROWS || slice.events == derive->slice_events ||
-            bytes >= SLICE_MAX_BYTES) {
-            slice.last = id;
-            sqlite3_reset(event);
-            break;
-        }
+    if (carry_stage(db) == CARRY_SCRIPTS)
+        return (struct job){.kind = JOB_CARRY, .mark = CARRY_DONE};
+    if (sweep_is_due(db))
+        return (struct job){.kind = JOB_SWEEP, .mark = db_run(db, "meta_get", "s", "sweeps_asked")};
+    struct job slice = slice_choose(db, derive->scripts, derive->slice_events);
+    if (derive->wary && slice.events) {
+        derive->wary = false;
+        derive->wary_id = slice.last_read;
     }
     return slice;
 }
 
-static int deadline_passed(void *context)
+static bool job_is_for_worker(const struct derive *derive, const struct job *job)
 {
-    const struct derive *derive = context;
-    return clock_steady_us() > derive->deadline_us;
+    if (job->kind != JOB_SLICE)
+        return derive->wary || (job->kind == JOB_SWEEP && derive->sweeps_are_heavy);
+    return job->events && (job->first <= derive->wary_id || job->bytes > JOB_WRITER_VALUE_BYTES);
 }
 
-/* Returns the script that failed, or NULL. */
-static const struct script *steps_run(struct derive *derive, struct slice slice)
+/* No record's limit is below that of a slice, so no record is saved by its company. */
+static int64_t job_work_limit(struct db *db, const struct job *job)
+{
+    if (job->kind != JOB_SLICE)
+        return 0;
+    if (job->events > 1)
+        return JOB_RECORD_WORK >> MAX_HALVINGS;
+    int64_t halvings =
+        db_run(db, "failures_alike", "isi", job->last_read, OVER_LIMIT, (int64_t)MAX_HALVINGS);
+    return (JOB_RECORD_WORK + job->bytes * JOB_WORK_PER_BYTE) >> halvings;
+}
+
+static void job_hand_over(struct derive *derive, const struct job *job)
+{
+    derive->job = *job;
+    derive->apart = apart_start(derive->db, job, job_work_limit(derive->db, job));
+}
+
+static void slice_halve(struct derive *derive, const struct job *slice)
+{
+    derive->slice_events = slice->events / 2;
+    derive->failed_id = slice->last_read;
+}
+
+/* After a slice that was derived with `work`. */
+static void slice_resize(struct derive *derive, const struct job *slice, int64_t work)
+{
+    int64_t events = derive->slice_events << (slice->mark >= derive->failed_id);
+    int64_t affordable = 1 + slice->events * SLICE_AIMED_WORK / (work + 1);
+    if (work > SLICE_AIMED_WORK / 4 && affordable < events)
+        events = affordable;
+    derive->slice_events = events < SLICE_MAX_EVENTS ? events : SLICE_MAX_EVENTS;
+}
+
+static void job_give_up(struct db *db, const struct job *job, const struct job_failure *failure)
+{
+    const char *message = failure->code == SQLITE_INTERRUPT ? OVER_LIMIT : failure->message;
+    db_begin(db, false);
+    if (job->kind == JOB_SLICE) {
+        log_write(LOG_WARNING, "%s cannot read event %" PRId64 ": %s", failure->script,
+                  job->last_read, message);
+        db_run(db, "derive_failure_add", "iss", job->last_read, failure->script, message);
+    } else {
+        log_write(LOG_ERR, "%s failed: %s", failure->script, message);
+    }
+    db_run(db, "meta_set", "si", job_mark_name(job), job->mark);
+    db_commit(db);
+}
+
+static bool failure_is_of_size(const struct job_failure *failure)
+{
+    return failure->code == SQLITE_INTERRUPT || failure->code == SQLITE_TOOBIG ||
+           failure->code == SQLITE_NOMEM;
+}
+
+static void job_fail(struct derive *derive, const struct job *job,
+                     const struct job_failure *failure, bool is_final)
 {
     struct db *db = derive->db;
-    const struct script *failed = NULL;
-    derive->deadline_us = clock_steady_us() + SLICE_MAX_SECONDS * US_PER_SECOND;
-    sqlite3_progress_handler(db->handle, CLOCK_CHECK_OPCODES, deadline_passed, derive);
-    for (size_t i = 0; i < derive->count && !db->error; i++) {
-        struct script *script = &derive->scripts[i];
-        if (script->due && script_is_step(script))
-            script_run(db, script, slice.first, slice.last);
-        if (db->error)
-            failed = script;
+    db_fail(db, failure->code, "%s", failure->message);
+    if (!db_error_is_logical(db) && !failure_is_of_size(failure))
+        return;
+    db_reset(db);
+    if (job->events > 1) {
+        slice_halve(derive, job);
+    } else if (is_final || !failure_is_of_size(failure)) {
+        job_give_up(db, job, failure);
+    } else {
+        derive->sweeps_are_heavy |= job->kind == JOB_SWEEP;
+        job_hand_over(derive, job);
     }
-    sqlite3_progress_handler(db->handle, 0, NULL, NULL);
-    return failed;
 }
 
-/* Leaves a new transaction open, in which the slice's one event is listed as failed. */
-static void failure_note(struct db *db, const struct script *script, int64_t event_id)
+static void job_try(struct derive *derive, const struct job *job)
 {
-    char message[DB_MESSAGE_BYTES];
-    memcpy(message, db->message, sizeof message);
-    log_write(LOG_WARNING, "sql/%s cannot read event %" PRId64 ": %s", script->file->path, event_id,
-              message);
-    db_reset(db);
+    static const struct job_limits limits = {JOB_WRITER_WORK, WRITER_CPU_MS * US_PER_MS,
+                                             JOB_WRITER_VALUE_BYTES};
+    struct db *db = derive->db;
+    struct job_failure failure;
+    if (job->readers || job->kind != JOB_SLICE)
+        scripts_wake(derive->scripts);
     db_begin(db, false);
-    db_run(db, "derive_failure_add", "iss", event_id, script->file->path, message);
+    meter_start(&derive->meter);
+    scripts_run(derive->scripts, job, limits, &failure);
+    meter_end(&derive->meter);
+    int64_t work = work_done();
+    db_run(db, "meta_set", "si", job_mark_name(job), job->mark);
+    if (failure.code)
+        job_fail(derive, job, &failure, false);
+    else if (db_commit(db) && job->events)
+        slice_resize(derive, job, work);
+}
+
+static void worker_attend(struct derive *derive)
+{
+    struct job_failure failure;
+    enum apart_state state = apart_poll(derive->apart, &failure);
+    if (state == APART_RUNNING)
+        return;
+    worker_dismiss(derive);
+    if (state == APART_DIED && derive->job.events <= 1 && ++derive->deaths < DEATHS_TO_SET_ASIDE)
+        return;
+    derive->deaths = 0;
+    if (state == APART_FAILED || state == APART_DIED)
+        job_fail(derive, &derive->job, &failure, true);
+}
+
+static void rows_move(struct derive *derive, void (*move)(struct db *))
+{
+    db_begin(derive->db, false);
+    meter_start(&derive->meter);
+    move(derive->db);
+    meter_end(&derive->meter);
+    db_commit(derive->db);
+}
+
+static void job_start(struct derive *derive)
+{
+    struct job job = job_choose(derive);
+    if (job_is_for_worker(derive, &job))
+        job_hand_over(derive, &job);
+    else
+        job_try(derive, &job);
 }
 
 bool derive_step(struct derive *derive)
 {
     struct db *db = derive->db;
-    temp_prepare(derive);
-    db_begin(db, false);
-    struct slice slice = slice_choose(derive);
-    meter_start(&derive->meter);
-    const struct script *failed = steps_run(derive, slice);
-    meter_end(&derive->meter);
-    if (failed && db_error_is_logical(db)) {
-        if (slice.events > 1) {
-            derive->slice_events = slice.events / 2;
-            db_reset(db);
-            return true;
-        }
-        failure_note(db, failed, slice.last_known);
-    } else if (derive->slice_events <= SLICE_MAX_EVENTS / 2) {
-        derive->slice_events *= 2;
-    }
-    db_run(db, "meta_set", "si", "derived_event_id", slice.last);
-    return db_commit(db);
-}
-
-bool derive_has_upkeep(struct derive *derive)
-{
-    (void)derive;
-    return false;
+    if (derive->restart_due)
+        derive_restart(derive);
+    else if (derive->apart)
+        worker_attend(derive);
+    else if (db_run(db, "pieces_any", ""))
+        rows_move(derive, apart_apply);
+    else if (carry_stage(db) == CARRY_ROWS)
+        rows_move(derive, carry_advance);
+    else
+        job_start(derive);
+    return !db->error;
 }
 
 bool derive_is_carrying(struct derive *derive)
 {
-    (void)derive;
-    return false;
+    return derive->restart_due || carry_stage(derive->db) != CARRY_DONE;
+}
+
+bool derive_has_upkeep(struct derive *derive)
+{
+    return derive_is_carrying(derive) || sweep_is_due(derive->db);
+}
+
+void derive_sweep(struct derive *derive)
+{
+    db_run(derive->db, "sweep_ask", "");
 }
 
 int64_t derive_bytes(const struct derive *derive)
@@ -312,56 +281,29 @@ void derive_meter_end(struct derive *derive)
     meter_end(&derive->meter);
 }
 
-void derive_sweep(struct derive *derive)
+void derive_rest(struct derive *derive)
 {
-    scripts_exec(derive, "sweep.sql");
-}
-
-static struct script script_of(const struct embedded_file *file)
-{
-    struct script script = {.file = file, .name = strstr(file->path, DERIVE) + strlen(DERIVE)};
-    script.unprepared = file->text;
-    if (text_starts(file->path, PRODUCERS)) {
-        const char *source = file->path + strlen(PRODUCERS);
-        script.source = (struct span){source, strcspn(source, "/")};
-    }
-    return script;
-}
-
-static void kinds_load(struct derive *derive, struct script *script)
-{
-    if (script_prepare_next(derive->db, script))
-        while (db_row(derive->db, script->statements[0])) {
-            buf_puts(&derive->kinds, (const char *)sqlite3_column_text(script->statements[0], 0));
-            buf_putc(&derive->kinds, '\0');
-        }
-    memory_span(&derive->kinds);
+    scripts_rest(derive->scripts);
 }
 
 struct derive *derive_new(struct db *db, const struct embedded_file *files)
 {
-    size_t total = 0;
-    while (files[total].path)
-        total++;
-    struct derive *derive =
-        memory_require(calloc(1, sizeof *derive + total * sizeof *derive->scripts));
+    struct derive *derive = memory_require(calloc(1, sizeof *derive));
     derive->db = derive->meter.db = db;
-    derive->hash = migrate_hash(files, DERIVE);
+    derive->scripts = scripts_new(db, files);
+    derive->hash = migrate_hash(files, SCRIPTS_FOLDER);
     derive->slice_events = SLICE_MAX_EVENTS;
-    for (size_t i = 0; i < total; i++)
-        if (strstr(files[i].path, DERIVE))
-            derive->scripts[derive->count++] = script_of(&files[i]);
-    for (size_t i = 0; i < derive->count; i++)
-        if (strcmp(derive->scripts[i].name, "kinds.sql") == 0)
-            kinds_load(derive, &derive->scripts[i]);
-    modules_register(db);
-
+    derive->wary = derive_has_upkeep(derive) || db_run(db, "meta_get", "s", "derived_event_id") <
+                                                    db_run(db, "meta_get", "s", "last_event_id");
     int64_t stored_hash = db_run(db, "meta_get", "s", "derive_hash");
-    if (stored_hash != derive->hash && !db->error) {
-        if (stored_hash)
-            log_write(LOG_NOTICE, "the derive scripts have changed: rebuilding the answers");
-        derive_restart(derive);
-    }
+    if (stored_hash == derive->hash || db->error)
+        return derive;
+    if (stored_hash)
+        log_write(LOG_NOTICE, "the derive scripts have changed: rebuilding the answers");
+    /* If that fails, records are still stored, and each derive_step() tries again. */
+    derive->restart_due = true;
+    if (!derive_restart(derive))
+        db_reset(db);
     return derive;
 }
 
@@ -369,8 +311,8 @@ void derive_free(struct derive *derive)
 {
     if (!derive)
         return;
-    statements_drop(derive);
-    buf_free(&derive->kinds);
+    worker_dismiss(derive);
+    scripts_free(derive->scripts);
     meter_reset(&derive->meter);
     free(derive);
 }

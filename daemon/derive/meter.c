@@ -6,15 +6,17 @@
 
 #include "daemon/base/functions/work.h"
 #include "daemon/base/memory.h"
+#include "daemon/store/charge.h"
 
 enum {
     ENTRY_BYTES = 11,     /* a cell's pointer, lengths and row id */
     USE_WEIGHT = 1 << 16, /* who lists a use of stored-once rows has surely brought them */
-    SLACK_DIVISOR = 8     /* pages are not full */
+    SLACK_DIVISOR = 8     /* an index's pages are not full */
 };
 
 struct account {
     int64_t run_id;
+    const struct shape *table;
     int64_t bytes;
     int64_t weight; /* its part of the stored-once rows */
 };
@@ -39,14 +41,15 @@ static struct account *accounts_of(const struct meter *meter, size_t *count)
     return (struct account *)(void *)meter->accounts.data;
 }
 
-static struct account *account_get(struct meter *meter, int64_t run_id)
+static struct account *account_get(struct meter *meter, int64_t run_id, const struct shape *table)
 {
     size_t count;
     struct account *accounts = accounts_of(meter, &count);
     while (count)
-        if (accounts[--count].run_id == run_id)
+        if (accounts[--count].run_id == run_id && accounts[count].table == table)
             return &accounts[count];
-    buf_append(&meter->accounts, &(struct account){.run_id = run_id}, sizeof *accounts);
+    buf_append(&meter->accounts, &(struct account){.run_id = run_id, .table = table},
+               sizeof *accounts);
     memory_span(&meter->accounts);
     accounts = accounts_of(meter, &count);
     return &accounts[count - 1];
@@ -55,18 +58,21 @@ static struct account *account_get(struct meter *meter, int64_t run_id)
 /* `sign` is 1 for a row that comes and -1 for one that goes. */
 static void row_charge(struct meter *meter, const struct shape *table, row_reader *read, int sign)
 {
-    int64_t bytes = (int64_t)ENTRY_BYTES * (1 + table->indexes);
+    int64_t bytes = ENTRY_BYTES;
+    int64_t indexed_bytes = (int64_t)ENTRY_BYTES * table->indexes;
     int64_t run_id = 0;
     sqlite3_value *value;
     for (int i = 0; i < table->count && read(meter->db->handle, i, &value) == SQLITE_OK; i++) {
-        bytes += value_bytes(value) * table->columns[i].copies;
+        int64_t size = value_bytes(value);
+        bytes += size;
+        indexed_bytes += size * table->columns[i].indexes;
         if (i == table->run_column)
             run_id = sqlite3_value_int64(value);
     }
-    work_charge(bytes * WORK_PER_WRITTEN_BYTE);
-    bytes += bytes / SLACK_DIVISOR;
+    work_charge((bytes + indexed_bytes) * WORK_PER_WRITTEN_BYTE);
+    bytes = charge_row(bytes) + indexed_bytes + indexed_bytes / SLACK_DIVISOR;
     if (run_id) {
-        struct account *account = account_get(meter, run_id);
+        struct account *account = account_get(meter, run_id, table);
         account->bytes += sign * bytes;
         account->weight += table->lists_uses ? USE_WEIGHT : 1;
     } else if (sign > 0) {
@@ -107,7 +113,8 @@ void meter_end(struct meter *meter)
         int64_t share =
             (int64_t)((double)accounts[i].weight / weights * (double)meter->shared_bytes);
         int64_t bytes = accounts[i].bytes + share;
-        db_run(meter->db, "run_bytes_add", "ii", accounts[i].run_id, bytes);
+        db_run(meter->db, "run_bytes_add", "iis", accounts[i].run_id, bytes,
+               accounts[i].table->name);
         meter->total_bytes += bytes > 0 ? bytes : 0;
     }
     if (count || meter->db->error)

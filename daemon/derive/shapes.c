@@ -27,7 +27,7 @@ static void column_add(struct shapes *shapes, sqlite3_stmt *row)
     table->columns = memory_require(
         reallocarray(table->columns, (size_t)table->count + 1, sizeof *table->columns));
     table->columns[table->count++] = (struct shape_column){
-        memory_require(strdup(name)), sqlite3_column_int(row, 2), 1 + sqlite3_column_int(row, 4)};
+        memory_require(strdup(name)), sqlite3_column_int(row, 2), sqlite3_column_int(row, 4)};
 }
 
 void shapes_load(struct shapes *shapes, struct db *db)

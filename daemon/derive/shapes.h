@@ -7,7 +7,7 @@
 struct shape_column {
     char *name;
     bool is_key;
-    int copies; /* in the table and its indexes */
+    int indexes; /* that hold it */
 };
 
 struct shape {

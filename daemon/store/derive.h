@@ -15,9 +15,8 @@ void derive_free(struct derive *derive);
 
 /* Whether some script reads such records. */
 bool derive_reads(const struct derive *derive, struct span source, struct span kind);
-bool derive_knows(const struct derive *derive, struct span source);
 
-/* Drops the derived tables and makes them anew, empty. */
+/* Begins a rebuild: new tables, into which derive_step() first carries what cannot be derived. */
 bool derive_restart(struct derive *derive);
 
 /* Whether derive_step() has work that the watermark does not show: a sweep, or old tables. */
@@ -34,12 +33,12 @@ void derive_meter_start(struct derive *derive);
 void derive_meter_end(struct derive *derive);
 
 /*
- * Derives the next slice, in a transaction of its own. A failing script is dealt with here;
- * false means that the database itself failed.
+ * Does one short step, in a transaction of its own: a slice, a part of a rebuild, or a look at the
+ * worker process. A failing script is dealt with here; false means that the database itself failed.
  */
 bool derive_step(struct derive *derive);
 
-/* Runs each producer's sweep.sql, inside the caller's transaction. */
+/* Makes each sweep.sql due, inside the caller's transaction. derive_step() runs them. */
 void derive_sweep(struct derive *derive);
 
 /* Frees the prepared statements and temporary tables. They come back when needed. */

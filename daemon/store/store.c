@@ -98,8 +98,10 @@ bool store_batch(struct store *store, const struct record *first)
 
 bool store_derive(struct store *store)
 {
-    if (store->stats.derived_event_id >= store->stats.last_event_id)
+    if (store->stats.derived_event_id >= store->stats.last_event_id &&
+        !derive_has_upkeep(store->derive))
         return false;
+    store->purging |= derive_has_upkeep(store->derive);
     derive_step(store->derive);
     return work_end(store, WORK_DERIVE);
 }
@@ -170,7 +172,7 @@ int64_t store_tidy(struct store *store)
 
 bool store_is_purging(const struct store *store)
 {
-    return store->purging;
+    return store->purging || derive_has_upkeep(store->derive);
 }
 
 void store_rest(struct store *store)

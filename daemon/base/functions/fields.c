@@ -7,6 +7,7 @@
 #include "daemon/base/functions/fields.h"
 
 #include "daemon/base/functions/regex.h"
+#include "daemon/base/functions/work.h"
 #include "daemon/base/json/pick.h"
 #include "daemon/base/json/scan.h"
 
@@ -161,6 +162,7 @@ static int cursor_start(sqlite3_vtab_cursor *base, int plan, const char *plan_te
     struct span within = argc > COLUMN_WITHIN ? span_of_value(argv[COLUMN_WITHIN]) : span_of(NULL);
     if (within.data)
         json_pick(text, &within, 1, &text);
+    work_charge((int64_t)text.len);
     json_pick(text, table->paths, table->count, cursor->values);
     cursor->done = false;
     return values_keep(cursor, table->count);

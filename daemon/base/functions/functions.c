@@ -1,6 +1,7 @@
 /* functions.c: the SQL functions that help to store long values once, and the list of all. */
 #include "daemon/base/functions/functions.h"
 
+#include "daemon/base/functions/linear.h"
 #include "daemon/base/functions/regex.h"
 #include "daemon/base/json/scan.h"
 
@@ -59,6 +60,8 @@ static void sql_json_chunks(sqlite3_context *context, int argc, sqlite3_value **
 int functions_register(sqlite3 *db)
 {
     int result = regex_register(db);
+    if (result == SQLITE_OK)
+        result = linear_register(db);
     if (result == SQLITE_OK)
         result =
             sqlite3_create_function(db, "digest", 1, FUNCTION_PURE, NULL, sql_digest, NULL, NULL);

@@ -1,6 +1,6 @@
 /*
  * work.h: counts the work that a thread does for SQL, in units of about a nanosecond.
- * The count depends on the input alone, so a limit on it gives the same result on any machine.
+ * The count follows the input, not the clock, so a limit gives the same result on a busy machine.
  */
 #ifndef DAEMON_BASE_FUNCTIONS_WORK_H
 #define DAEMON_BASE_FUNCTIONS_WORK_H
@@ -13,8 +13,17 @@ enum {
     WORK_PER_WRITTEN_BYTE = 4 /* of a derived row */
 };
 
-/* Starts this thread's count anew. With a `limit` of 0 there is none. */
-void work_start(int64_t limit);
+/* Makes SQLite's large allocations count. Call once, before any other use of SQLite. */
+void work_count_allocations(void);
+
+/*
+ * Starts this thread's count anew, and interrupts the connection's statements once it passes
+ * `limit`, or the thread has used `cpu_us`. Either may be 0, for no limit.
+ */
+void work_watch(sqlite3 *db, int64_t limit, int64_t cpu_us);
+
+/* Lifts the limits. The count stays. */
+void work_unwatch(sqlite3 *db);
 int64_t work_done(void);
 
 /* Counts `units`. False once the limit is passed: the caller then fails with SQLITE_INTERRUPT. */

@@ -1,0 +1,6 @@
+-- Runs whose derived rows were carried over a rebuild. Their events up to event_id are never
+-- derived again.
+CREATE TABLE raw_carried_runs (
+    run_id INTEGER PRIMARY KEY,
+    event_id INTEGER NOT NULL
+);
