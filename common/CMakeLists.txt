@@ -18,3 +18,16 @@ function(compilog_embed target symbol base)
             "-DFILES=${joined}" -P "${script}")
     target_sources(${target} PRIVATE "${output}")
 endfunction()
+
+# Writes a C file with `const <type> *const <symbol>[]`, which points to each of the named objects
+# and ends with NULL. Sets `out` to its path.
+function(compilog_list out symbol type header)
+    list(JOIN ARGN ", " declared)
+    list(JOIN ARGN ", &" listed)
+    file(CONFIGURE OUTPUT ${symbol}.c CONTENT [[
+#include "@header@"
+extern const @type@ @declared@;
+const @type@ *const @symbol@[] = {&@listed@, NULL};
+]] @ONLY)
+    set(${out} "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c" PARENT_SCOPE)
+endfunction()

@@ -2,6 +2,7 @@
 #include "common/text.h"
 
 #include "common/clock.h"
+#include "common/units.h"
 #include "common/utf8.h"
 
 #include <ctype.h>
@@ -260,42 +261,17 @@ bool text_parse_integer(const char *text, int64_t *out)
     return true;
 }
 
-struct unit {
-    const char *name;
-    double factor;
-};
-
-static bool parse_scaled(const char *text, const struct unit *units, int64_t *out)
+const char *text_or_unnamed(const char *name)
 {
-    char *end;
-    double value = strtod(text, &end);
-    if (end == text || end != text + strspn(text, "0123456789."))
-        return false;
-    for (end += *end == ' '; units->name; units++) {
-        double scaled = value * units->factor + 0.5;
-        if (strcasecmp(end, units->name) == 0 && scaled < 0x1p62) {
-            *out = (int64_t)scaled;
-            return true;
-        }
-    }
-    return false;
+    return name ? name : "an unnamed function";
 }
 
 bool text_parse_duration(const char *text, int64_t *out_us)
 {
-    static const struct unit units[] = {
-        {"", 1e6},     {"us", 1},     {"ms", 1e3},    {"s", 1e6},      {"m", 60e6},
-        {"min", 60e6}, {"h", 3600e6}, {"d", 86400e6}, {"w", 604800e6}, {0},
-    };
-    return parse_scaled(text, units, out_us);
+    return units_parse(units_of_time, text, US_PER_SECOND, out_us);
 }
 
 bool text_parse_size(const char *text, int64_t *out)
 {
-    static const struct unit units[] = {
-        {"", 1},         {"B", 1},        {"k", 1e3},      {"kB", 1e3},     {"M", 1e6},
-        {"MB", 1e6},     {"G", 1e9},      {"GB", 1e9},     {"T", 1e12},     {"TB", 1e12},
-        {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {0},
-    };
-    return parse_scaled(text, units, out);
+    return units_parse(units_of_size, text, 1, out);
 }

@@ -40,7 +40,10 @@ struct short_text text_real(double value);   /* the shortest form that reads bac
 
 /* Each takes the whole of `text` or returns false, and sets `*out` only on success. */
 bool text_parse_integer(const char *text, int64_t *out);
-bool text_parse_duration(const char *text, int64_t *out_us); /* seconds, or us ms s m h d w */
-bool text_parse_size(const char *text, int64_t *out);        /* bytes, or kB MB GB TB, KiB... */
+bool text_parse_duration(const char *text, int64_t *out_us); /* seconds, or as in units.h */
+bool text_parse_size(const char *text, int64_t *out);        /* bytes, or as in units.h */
+
+/* What an answer calls a function whose `name` may be NULL. */
+const char *text_or_unnamed(const char *name);
 
 #endif

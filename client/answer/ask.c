@@ -3,19 +3,19 @@
 
 #include "common/memory.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define JSON_SUFFIX "_json"
 
-static void parse_json_columns(json_t *row)
+void row_parse_json_columns(json_t *row)
 {
     const char *column;
     json_t *value;
     void *spare;
-    json_object_foreach_safe(row, spare, column, value)
-    {
+    json_object_foreach_safe (row, spare, column, value) {
         const char *suffix = strrchr(column, '_');
         if (!suffix || strcmp(suffix, JSON_SUFFIX) != 0)
             continue;
@@ -28,19 +28,51 @@ static void parse_json_columns(json_t *row)
     }
 }
 
-json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
+json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *params)
 {
     if (asker->failed) {
         json_decref(params);
         return json_array();
     }
-    char *path = memory_format(strstr(name, "/queries/") ? "%s.sql" : "reports/%s.sql", name);
-    json_t *rows = query_rows(asker->session, query_text(path), params);
-    free(path);
+    json_t *rows = query_rows(asker->session, file->text, params);
     asker->failed = !rows;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        parse_json_columns(json_array_get(rows, i));
+        row_parse_json_columns(json_array_get(rows, i));
     return rows ? rows : json_array();
+}
+
+json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
+{
+    char *path = memory_format("reports/%s.sql", name);
+    const struct embedded_file *file = embedded_find(client_sql, path);
+    if (!file)
+        file = embedded_find(client_sql, path + strlen("reports/"));
+    free(path);
+    assert(file);
+    return ask_file(asker, file, params);
+}
+
+json_t *rows_without_layout(json_t *rows)
+{
+    const char *column;
+    json_t *value;
+    void *spare;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_foreach_safe (json_array_get(rows, i), spare, column, value)
+            if (*column == '_')
+                json_object_del(json_array_get(rows, i), column);
+    return rows;
+}
+
+json_t *list_of_file(json_t *lists, const struct embedded_file *file)
+{
+    const char *name = embedded_unnumbered(embedded_name(file));
+    char *key = memory_format("%.*s", (int)strcspn(name, "."), name);
+    if (!json_object_get(lists, key))
+        json_object_set_new(lists, key, json_array());
+    json_t *list = json_object_get(lists, key);
+    free(key);
+    return list;
 }
 
 json_t *ask_row(struct asker *asker, const char *name, json_t *params)
@@ -59,7 +91,7 @@ json_t *ask_finish(const struct asker *asker, json_t *answer)
     return NULL;
 }
 
-json_t *params_for_run(json_t *run)
+json_t *params_for_run(const json_t *run)
 {
     return json_pack("{s:O}", "run", row_value(run, "id"));
 }

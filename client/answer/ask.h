@@ -15,14 +15,24 @@
 struct asker {
     struct query_session *session;
     bool failed;
+    /* Set by answer_begin(). */
+    bool caught_up;
+    int64_t generation;
 };
 
 /*
- * The rows of sql/reports/`name`.sql, as a new array. A producer's query is named from sql/, as in
- * "producers/native/queries/misses". Takes `params`. A column called X_json is
- * parsed, and appears as X.
+ * The rows of sql/reports/`name`.sql or else sql/`name`.sql, as a new array. Takes `params`. A
+ * column called X_json is parsed, and appears as X.
  */
 json_t *ask_rows(struct asker *asker, const char *name, json_t *params);
+json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *params);
+void row_parse_json_columns(json_t *row);
+
+/* Removes the columns that are for sections alone, and returns `rows`. */
+json_t *rows_without_layout(json_t *rows);
+
+/* The array that `lists` holds under the file's name, borrowed. It is added if there is none. */
+json_t *list_of_file(json_t *lists, const struct embedded_file *file);
 
 /* The first of those rows, or NULL. */
 json_t *ask_row(struct asker *asker, const char *name, json_t *params);
@@ -31,7 +41,7 @@ json_t *ask_row(struct asker *asker, const char *name, json_t *params);
 json_t *ask_finish(const struct asker *asker, json_t *answer);
 
 /* New parameters that bind :run to a row of `runs`. */
-json_t *params_for_run(json_t *run);
+json_t *params_for_run(const json_t *run);
 
 /* A column of a row, borrowed. An absent one is a JSON null, so it can always be packed. */
 json_t *row_value(const json_t *row, const char *column);

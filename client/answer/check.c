@@ -1,6 +1,10 @@
-/* check.c: holds a run to a budget, and prints the outcome. What cannot be judged fails. */
-#include "client/answer/page.h"
-#include "client/answer/sections.h"
+/*
+ * check.c: holds a run's report to a budget. What was seen is a lower bound, so it can fail a limit
+ * whatever the run lacks, but can pass one only if no gap hides that measure.
+ */
+#include "client/answer/answer.h"
+#include "client/answer/reports.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -12,23 +16,106 @@ enum {
     SHOWN_OFFENDERS = 10
 };
 
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_CANNOT_TELL,
+    OUTCOME_FAILED
+};
+
+static const struct {
+    const char *name;
+    const char *word;
+    const char *verdict;
+    const char *tone;
+} outcomes[] = {
+    {"ok", "ok", "passed", "good"},
+    {"cannot_tell", "????", "cannot tell", "warn"},
+    {"failed", "FAIL", "failed", "bad"},
+};
+
+struct judge {
+    json_t *answer;
+    json_t *report;
+    json_t *baseline; /* its report, or NULL */
+    enum outcome worst;
+    json_t *rows;
+};
+
+static void lay_out(struct judge *judge, const json_t *check, enum outcome outcome)
+{
+    json_t *row =
+        json_pack("{s:s, s:s}", "word", outcomes[outcome].word, "tone", outcomes[outcome].tone);
+    struct buf text = {0};
+    for (const char *c = row_text(check, "check"); *c; c++)
+        buf_putc(&text, (char)(*c == '_' ? ' ' : *c));
+    json_object_set_new(row, "text",
+                        json_sprintf("%s: %s", buf_text(&text), row_text(check, "detail")));
+
+    json_t *lines = json_array();
+    size_t index;
+    json_t *offender;
+    json_array_foreach (row_value(check, "offenders"), index, offender) {
+        buf_clear(&text);
+        buf_puts(&text, row_text(offender, "file"));
+        if (!row_is_null(offender, "line"))
+            buf_printf(&text, ":%lld", (long long)row_integer(offender, "line"));
+        buf_printf(&text, "%sin %s: %s", text.len ? " " : "", function_name(offender),
+                   row_text(offender, "text"));
+        json_array_append_new(lines, json_pack("{s:s}", "text", buf_text(&text)));
+    }
+    buf_free(&text);
+    section_add_new(row, (struct section){NULL, "text detail", SHOWN_OFFENDERS}, lines);
+    json_array_append_new(judge->rows, row);
+}
+
 /* Takes `detail` and `offenders`, which may be NULL. */
-static void add_check(json_t *checks, const char *name, bool passed, json_t *detail,
+static void add_check(struct judge *judge, const char *name, enum outcome outcome, json_t *detail,
                       json_t *offenders)
 {
-    if (passed || !offenders) {
+    if (outcome != OUTCOME_FAILED || !offenders) {
         json_decref(offenders);
         offenders = json_array();
     }
-    json_array_append_new(checks, json_pack("{s:s, s:b, s:o, s:o}", "check", name, "passed", passed,
-                                            "detail", detail, "offenders", offenders));
+    json_t *check =
+        json_pack("{s:s, s:b, s:s, s:o, s:o}", "check", name, "passed", outcome == OUTCOME_OK,
+                  "outcome", outcomes[outcome].name, "detail", detail, "offenders", offenders);
+    lay_out(judge, check, outcome);
+    json_array_append_new(json_object_get(judge->answer, "checks"), check);
+    judge->worst = outcome > judge->worst ? outcome : judge->worst;
 }
 
-static void add_offender(json_t *offenders, json_t *row, json_t *text)
+static void cannot_tell(struct judge *judge, const char *name, const char *why)
 {
-    json_t *offender = row_pick(row, "name", "file", "line", NULL);
-    json_object_set_new(offender, "text", text);
-    json_array_append_new(offenders, offender);
+    add_check(judge, name, OUTCOME_CANNOT_TELL, json_sprintf("cannot tell, since %s", why), NULL);
+}
+
+/* One measure against its limit. Takes `figure` and `offenders`. */
+struct measure {
+    const char *name;
+    bool exceeded;
+    bool by_baseline;
+    json_t *figure;
+    const char *limit; /* such as "the limit is 4" */
+    json_t *offenders;
+};
+
+static void judge_measure(struct judge *judge, struct measure measure)
+{
+    const char *figure = json_string_value(measure.figure);
+    bool hidden = answer_gap_hiding(judge->report, measure.name);
+    bool limit_hidden = measure.by_baseline && answer_gap_hiding(judge->baseline, measure.name);
+    /* More lookups could move a rate either way. */
+    bool is_bound = strcmp(measure.name, "cache_hit_rate") != 0;
+    enum outcome outcome = measure.exceeded ? OUTCOME_FAILED : OUTCOME_OK;
+    if (measure.exceeded ? limit_hidden || (hidden && !is_bound) : hidden)
+        outcome = OUTCOME_CANNOT_TELL;
+    json_t *detail =
+        outcome == OUTCOME_CANNOT_TELL
+            ? json_sprintf("cannot tell, for what is missing below; the records show %s, and %s",
+                           figure, measure.limit)
+            : json_sprintf("%s%s; %s", hidden ? "at least " : "", figure, measure.limit);
+    add_check(judge, measure.name, outcome, detail, measure.offenders);
+    json_decref(measure.figure);
 }
 
 static json_t *offenders_of(json_t *rows, json_t *(*describe)(json_t *row))
@@ -38,15 +125,20 @@ static json_t *offenders_of(json_t *rows, json_t *(*describe)(json_t *row))
     json_t *row;
     json_array_foreach (rows, index, row) {
         json_t *text = describe(row);
-        if (text)
-            add_offender(offenders, row, text);
+        if (!text)
+            continue;
+        json_t *offender = row_pick(row, "name", "file", "line", NULL);
+        if (!row_is_null(row, "subject"))
+            json_object_set(offender, "name", row_value(row, "subject"));
+        json_object_set_new(offender, "text", text);
+        json_array_append_new(offenders, offender);
     }
     return offenders;
 }
 
 static json_t *describe_break(json_t *row)
 {
-    return strcmp(row_text(row, "change"), "went") ? json_string(row_text(row, "reason")) : NULL;
+    return row_is(row, "change", "went") ? NULL : json_string(row_text(row, "reason"));
 }
 
 static json_t *describe_recompiles(json_t *row)
@@ -55,208 +147,207 @@ static json_t *describe_recompiles(json_t *row)
     return json_sprintf("%lld recompile%s: %s", count, plural(count), row_text(row, "reason"));
 }
 
+static json_t *describe_failure(json_t *finding)
+{
+    if (!row_is(finding, "kind", "failure"))
+        return NULL;
+    return json_sprintf("%s: %s", row_text(finding, "title"), row_text(finding, "detail"));
+}
+
 static json_t *describe_time(json_t *row)
 {
     return json_string(text_duration(row_integer(row, "duration_us")).text);
 }
 
-static json_t *describe_lookups(json_t *row)
+static json_t *describe_lookups(json_t *finding)
 {
-    return row_is_null(row, "reason")
-               ? json_sprintf("%lld missed", (long long)row_integer(row, "count"))
-               : json_sprintf("bypassed: %s", row_text(row, "reason"));
+    if (row_is(finding, "kind", "miss"))
+        return json_sprintf("%lld missed", (long long)row_integer(finding, "count"));
+    return row_is(finding, "kind", "bypass")
+               ? json_sprintf("bypassed: %s", row_text(finding, "detail"))
+               : NULL;
 }
 
-static json_t *uncached_of(json_t *report)
+static int64_t total_of(const json_t *report, const char *key)
 {
-    json_t *rows = json_copy(json_object_get(report, "misses"));
-    json_array_extend(rows, json_object_get(report, "bypasses"));
-    json_t *offenders = offenders_of(rows, describe_lookups);
-    json_decref(rows);
-    return offenders;
+    return row_integer(row_value(report, "summary"), key);
+}
+
+static int64_t failures_of(const json_t *report)
+{
+    int64_t count = 0;
+    size_t index;
+    json_t *finding;
+    json_array_foreach (row_value(report, "findings"), index, finding)
+        count += row_is(finding, "kind", "failure") ? row_integer(finding, "count") : 0;
+    return count;
 }
 
 /* The share of all lookups that hit, or -1 if there were none. */
-static double hit_rate(json_t *report)
+static double hit_rate_of(const json_t *report)
 {
-    json_t *caches = json_object_get(report, "caches");
+    json_t *caches = row_value(report, "caches");
     int64_t hits = rows_sum(caches, "hits");
     int64_t lookups = hits + rows_sum(caches, "misses") + rows_sum(caches, "bypasses");
     return lookups ? (double)hits / (double)lookups : -1;
 }
 
-static void check_records(json_t *checks, json_t *report, const char *name)
+static void check_records(struct judge *judge, const json_t *report, const char *name)
 {
-    json_t *summary = json_object_get(report, "summary");
-    json_t *notes = json_array();
-    note_lost_records(notes, summary);
-    if (!row_integer(summary, "compiles"))
-        json_array_append_new(notes, json_string("The run recorded no compile. " HOW_TO_CAPTURE));
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        add_check(checks, name, false, json_incref(json_array_get(notes, i)), NULL);
-    long long compiles = row_integer(summary, "compiles");
-    if (json_array_size(notes) == 0)
-        add_check(checks, name, true,
+    long long compiles = total_of(report, "compiles");
+    if (json_is_true(row_value(report, "complete")) && !answer_gap_hiding(report, GAPS_ALL))
+        add_check(judge, name, OUTCOME_OK,
                   json_sprintf("%lld compile%s, no record lost", compiles, plural(compiles)), NULL);
-    json_decref(notes);
-}
-
-/* Each of these takes the limit, and words for where it comes from. */
-static void check_recompiles(json_t *checks, json_t *report, int64_t limit, const char *source)
-{
-    long long count = row_integer(json_object_get(report, "summary"), "recompiles");
-    add_check(checks, "recompiles", count <= limit,
-              json_sprintf("%lld; %s %lld", count, source, (long long)limit),
-              offenders_of(json_object_get(report, "recompiles"), describe_recompiles));
-}
-
-static void check_time(json_t *checks, json_t *report, int64_t limit_us, const char *source)
-{
-    json_t *summary = json_object_get(report, "summary");
-    int64_t us = row_integer(summary, "compile_us");
-    if (row_integer(summary, "unfinished") || !row_integer(summary, "timed_compiles"))
-        add_check(checks, "compile_time", false,
-                  json_string(row_integer(summary, "unfinished")
-                                  ? "unknown, since a compile never finished"
-                                  : "unknown, since the run holds no times"),
-                  NULL);
     else
-        add_check(
-            checks, "compile_time", us <= limit_us,
-            json_sprintf("%s; %s %s", text_duration(us).text, source, text_duration(limit_us).text),
-            offenders_of(json_object_get(report, "functions"), describe_time));
+        add_check(judge, name, OUTCOME_CANNOT_TELL,
+                  json_string("cannot tell, for what is missing below"), NULL);
 }
 
-static void check_hit_rate(json_t *checks, json_t *report, double least, const char *source)
+/* `given` is negative where the limit is `in_baseline`. */
+static void check_count(struct judge *judge, const char *name, int64_t count, int64_t given,
+                        int64_t in_baseline, json_t *offenders)
 {
-    double rate = hit_rate(report);
-    add_check(checks, "cache_hit_rate", rate >= least || least <= 0,
-              rate < 0 ? json_string("unknown, since the run logged no cache lookup")
-                       : json_sprintf("%.1f%%; %s %.1f%%", rate * 100, source, least * 100),
-              uncached_of(report));
+    char words[64];
+    long long limit = given < 0 ? in_baseline : given;
+    snprintf(words, sizeof words, "the %s %lld", given < 0 ? "baseline has" : "limit is", limit);
+    judge_measure(judge,
+                  (struct measure){name, count > limit, given < 0,
+                                   json_sprintf("%lld", (long long)count), words, offenders});
 }
 
-static void check_limits(json_t *checks, json_t *report, const struct budget *budget)
+/* `changes` are the breaks that only the run or its baseline has. */
+static void check_breaks(struct judge *judge, int64_t given, json_t *changes)
 {
-    json_t *breaks = json_object_get(report, "graph_breaks");
-    long long lines = (long long)json_array_size(breaks);
-    if (budget->max_graph_breaks >= 0)
-        add_check(checks, "graph_breaks", lines <= budget->max_graph_breaks,
-                  json_sprintf("%lld source line%s; the limit is %lld", lines, plural(lines),
-                               (long long)budget->max_graph_breaks),
-                  offenders_of(breaks, describe_break));
-    if (budget->max_recompiles >= 0)
-        check_recompiles(checks, report, budget->max_recompiles, "the limit is");
-    if (budget->max_compile_us >= 0)
-        check_time(checks, report, budget->max_compile_us, "the limit is");
-    if (budget->min_cache_hit_rate >= 0)
-        check_hit_rate(checks, report, budget->min_cache_hit_rate, "the least allowed is");
+    json_t *offenders = offenders_of(given < 0 ? changes : row_value(judge->report, "graph_breaks"),
+                                     describe_break);
+    long long lines = (long long)json_array_size(offenders);
+    char words[64] = "none may be new";
+    if (given >= 0)
+        snprintf(words, sizeof words, "the limit is %lld", (long long)given);
+    json_t *figure = given < 0 ? json_sprintf("%lld that the baseline lacks", lines)
+                               : json_sprintf("%lld source line%s", lines, plural(lines));
+    judge_measure(judge, (struct measure){"graph_breaks", lines > (given < 0 ? 0 : given),
+                                          given < 0, figure, words, offenders});
 }
 
-static json_t *describe_failure(json_t *row)
+static void check_time(struct judge *judge, int64_t given_us)
 {
-    return json_string(row_text(row, "type"));
+    double before_us = (double)total_of(judge->baseline, "compile_us");
+    double limit_us = before_us * BASELINE_TIME_RATIO > before_us + BASELINE_TIME_EXTRA_US
+                          ? before_us * BASELINE_TIME_RATIO
+                          : before_us + BASELINE_TIME_EXTRA_US;
+    limit_us = given_us >= 0 ? (double)given_us : limit_us < 0x1p62 ? limit_us : 0x1p62;
+    int64_t us = total_of(judge->report, "compile_us");
+    bool exceeded = (double)us > limit_us;
+    char words[64];
+    snprintf(words, sizeof words, "the %s %s", given_us < 0 ? "baseline allows" : "limit is",
+             text_duration((int64_t)limit_us).text);
+    if (!exceeded && total_of(judge->report, "unfinished"))
+        cannot_tell(judge, "compile_time", "a compile never finished");
+    else if (total_of(judge->report, "compiles") && !total_of(judge->report, "timed_compiles"))
+        cannot_tell(judge, "compile_time", "the run holds no times");
+    else
+        judge_measure(judge, (struct measure){"compile_time", exceeded, given_us < 0,
+                                              json_string(text_duration(us).text), words,
+                                              offenders_of(row_value(judge->report, "functions"),
+                                                           describe_time)});
+}
+
+static void check_hit_rate(struct judge *judge, double given)
+{
+    double least = given < 0 ? hit_rate_of(judge->baseline) : given;
+    double rate = hit_rate_of(judge->report);
+    char words[64];
+    snprintf(words, sizeof words, "the %s %.1f%%", given < 0 ? "baseline has" : "least allowed is",
+             least * 100);
+    if (least <= 0)
+        add_check(judge, "cache_hit_rate", OUTCOME_OK, json_string(words), NULL);
+    else if (rate < 0)
+        cannot_tell(judge, "cache_hit_rate", "the run logged no cache lookup");
+    else
+        judge_measure(judge, (struct measure){"cache_hit_rate", rate < least, given < 0,
+                                              json_sprintf("%.1f%%", rate * 100), words,
+                                              offenders_of(row_value(judge->report, "findings"),
+                                                           describe_lookups)});
 }
 
 /* A limit that was given replaces the baseline's. */
-static void check_baseline(json_t *checks, json_t *report, json_t *baseline, json_t *breaks,
-                           const struct budget *budget)
+static void check_limits(struct judge *judge, const struct budget *budget, json_t *changes)
 {
-    json_t *summary = json_object_get(baseline, "summary");
-    check_records(checks, baseline, "baseline_records");
-    if (budget->max_graph_breaks < 0) {
-        json_t *came = offenders_of(breaks, describe_break);
-        size_t count = json_array_size(came);
-        add_check(checks, "graph_breaks", count == 0,
-                  json_sprintf("%zu that the baseline lacks", count), came);
-    }
-    if (budget->max_recompiles < 0)
-        check_recompiles(checks, report, row_integer(summary, "recompiles"), "the baseline has");
+    const json_t *report = judge->report;
+    const json_t *baseline = judge->baseline;
+    check_records(judge, report, "records");
+    if (baseline)
+        check_records(judge, baseline, "baseline_records");
+    if (baseline || budget->max_graph_breaks >= 0)
+        check_breaks(judge, budget->max_graph_breaks, changes);
+    if (baseline || budget->max_recompiles >= 0)
+        check_count(judge, "recompiles", total_of(report, "recompiles"), budget->max_recompiles,
+                    total_of(baseline, "recompiles"),
+                    offenders_of(row_value(report, "recompiles"), describe_recompiles));
+    if (baseline || budget->max_failures >= 0)
+        check_count(judge, "failures", failures_of(report), budget->max_failures,
+                    failures_of(baseline),
+                    offenders_of(row_value(report, "findings"), describe_failure));
+    if (total_of(baseline, "timed_compiles") || budget->max_compile_us >= 0)
+        check_time(judge, budget->max_compile_us);
+    if (hit_rate_of(baseline) >= 0 || budget->min_cache_hit_rate >= 0)
+        check_hit_rate(judge, budget->min_cache_hit_rate);
+}
 
-    json_t *failures = json_object_get(report, "failures");
-    long long count = rows_sum(failures, "count");
-    long long allowed = rows_sum(json_object_get(baseline, "failures"), "count");
-    add_check(checks, "failures", count <= allowed,
-              json_sprintf("%lld; the baseline has %lld", count, allowed),
-              offenders_of(failures, describe_failure));
+static void take_gaps(json_t *answer, const json_t *report, const char *whose)
+{
+    json_array_extend(json_object_get(answer, "gaps"), row_value(report, "gaps"));
+    size_t index;
+    json_t *text;
+    json_array_foreach (row_value(report, "missing"), index, text)
+        answer_add_missing(answer, json_sprintf("%s%s", whose, json_string_value(text)));
+    if (json_is_false(row_value(report, "complete")))
+        json_object_set_new(answer, "complete", json_false());
+}
 
-    double by_ratio = row_number(summary, "compile_us") * BASELINE_TIME_RATIO;
-    double by_extra = row_number(summary, "compile_us") + BASELINE_TIME_EXTRA_US;
-    double limit_us = by_ratio > by_extra ? by_ratio : by_extra;
-    if (budget->max_compile_us < 0 && row_integer(summary, "timed_compiles") && limit_us < 0x1p62)
-        check_time(checks, report, (int64_t)limit_us, "the baseline allows");
-    if (budget->min_cache_hit_rate < 0 && hit_rate(baseline) >= 0)
-        check_hit_rate(checks, report, hit_rate(baseline), "the baseline has");
+static void conclude(struct judge *judge, json_t *run, json_t *baseline)
+{
+    json_t *answer = judge->answer;
+    take_gaps(answer, judge->report, "");
+    take_gaps(answer, judge->baseline, "The baseline: ");
+    if (!json_is_true(row_value(answer, "complete")) && judge->worst == OUTCOME_OK)
+        judge->worst = OUTCOME_CANNOT_TELL;
+    json_object_update_new(answer,
+                           json_pack("{s:o, s:o, s:b, s:s}", "run", run_heading(run), "baseline",
+                                     run_heading(baseline), "passed", judge->worst == OUTCOME_OK,
+                                     "outcome", outcomes[judge->worst].name));
+    if (baseline)
+        answer_set_title(answer, "Check of run %lld (%s) against run %lld (%s): %s", RUN_WORDS(run),
+                         RUN_WORDS(baseline), outcomes[judge->worst].verdict);
+    else
+        answer_set_title(answer, "Check of run %lld (%s): %s", RUN_WORDS(run),
+                         outcomes[judge->worst].verdict);
+    section_add(answer, (struct section){.columns = "word word, text text"}, judge->rows);
 }
 
 json_t *check_build(struct query_session *session, json_t *run, const struct budget *budget)
 {
-    json_t *report = report_build(session, run);
-    if (!report)
-        return NULL;
-    json_t *checks = json_array();
-    check_records(checks, report, "records");
-    check_limits(checks, report, budget);
-
-    struct asker asker = {session, false};
-    if (budget->baseline) {
-        json_t *baseline = report_build(session, budget->baseline);
-        asker.failed = !baseline;
-        json_t *breaks = ask_rows(&asker, "diff/graph_breaks",
-                                  json_pack("{s:O, s:O}", "old", row_value(budget->baseline, "id"),
-                                            "new", row_value(run, "id")));
-        check_baseline(checks, report, baseline, breaks, budget);
-        json_decref(breaks);
-        json_decref(baseline);
+    struct asker asker = {.session = session};
+    struct judge judge = {.answer = answer_begin(&asker), .rows = json_array()};
+    json_object_set_new(judge.answer, "checks", json_array());
+    judge.report = asker.failed ? NULL : report_build(session, run);
+    if (judge.report && budget->baseline)
+        judge.baseline = report_build(session, budget->baseline);
+    asker.failed = !judge.report || (budget->baseline && !judge.baseline);
+    json_t *changes = NULL;
+    if (budget->baseline)
+        changes = ask_rows(&asker, "model/changes/20_graph_breaks",
+                           json_pack("{s:O, s:O}", "old", row_value(budget->baseline, "id"), "new",
+                                     row_value(run, "id")));
+    judge.answer = answer_end(&asker, judge.answer);
+    if (judge.answer) {
+        check_limits(&judge, budget, changes);
+        conclude(&judge, run, budget->baseline);
     }
-
-    bool passed = true;
-    for (size_t i = 0; i < json_array_size(checks); i++)
-        passed &= json_is_true(row_value(json_array_get(checks, i), "passed"));
-    json_t *answer = json_pack("{s:o, s:o, s:b, s:o, s:O}", "run", run_heading(run), "baseline",
-                               run_heading(budget->baseline), "passed", passed, "checks", checks,
-                               "missing", row_value(report, "missing"));
-    json_decref(report);
-    return ask_finish(&asker, answer);
-}
-
-static void print_offenders(json_t *offenders, const struct page *page)
-{
-    size_t shown = page_limit(page, offenders, SHOWN_OFFENDERS);
-    for (size_t i = 0; i < shown; i++) {
-        json_t *offender = json_array_get(offenders, i);
-        fputs("      ", stdout);
-        page_place("", offender);
-        print_part(stdout, STYLE_PLAIN, " in %s: ", function_name(offender));
-        page_clipped(page, STYLE_PLAIN, (int)strlen(row_text(offender, "file")) + 24,
-                     row_text(offender, "text"));
-    }
-    page_rest("      ", offenders, shown);
-}
-
-void check_print(json_t *answer, const struct page *page)
-{
-    bool passed = json_is_true(row_value(answer, "passed"));
-    print_part(stdout, STYLE_BOLD, "Check of ");
-    page_run(STYLE_BOLD, row_value(answer, "run"));
-    if (!row_is_null(answer, "baseline")) {
-        fputs(" against ", stdout);
-        page_run(STYLE_PLAIN, row_value(answer, "baseline"));
-    }
-    print_line(stdout, passed ? STYLE_GREEN : STYLE_RED, ": %s", passed ? "passed" : "failed");
-
-    json_t *checks = row_value(answer, "checks");
-    size_t index;
-    json_t *check;
-    json_array_foreach (checks, index, check) {
-        bool ok = json_is_true(row_value(check, "passed"));
-        print_part(stdout, ok ? STYLE_GREEN : STYLE_RED, "%-6s", ok ? "ok" : "FAIL");
-        for (const char *c = row_text(check, "check"); *c; c++)
-            putchar(*c == '_' ? ' ' : *c);
-        print_line(stdout, STYLE_PLAIN, ": %s", row_text(check, "detail"));
-        print_offenders(row_value(check, "offenders"), page);
-    }
-    /* Where the records fail the check, its lines have said what is missing. */
-    if (json_is_true(row_value(json_array_get(checks, 0), "passed")))
-        page_notes("Missing", row_value(answer, "missing"));
+    json_decref(changes);
+    json_decref(judge.rows);
+    json_decref(judge.report);
+    json_decref(judge.baseline);
+    return judge.answer;
 }

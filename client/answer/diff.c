@@ -1,8 +1,8 @@
 /* diff.c: builds the comparison of two runs. */
+#include "client/answer/diff_layout.h"
 #include "client/answer/line_diff.h"
-#include "client/answer/native.h"
+#include "client/answer/producer.h"
 #include "client/answer/reports.h"
-#include "client/answer/sections.h"
 #include "common/memory.h"
 
 #include <stdlib.h>
@@ -97,35 +97,43 @@ static json_t *side_of(struct asker *asker, json_t *run)
 {
     json_t *side = run_heading(run);
     json_object_set_new(side, "summary", run_summary(asker, run));
-    json_object_set_new(side, "caches", ask_rows(asker, "report/caches", params_for_run(run)));
+    json_object_set_new(side, "caches", run_caches(asker, run));
     return side;
 }
 
 json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool graphs)
 {
-    struct asker asker = {session, false};
+    struct asker asker = {.session = session};
+    json_t *diff = answer_begin(&asker);
+    answer_add_gaps(&asker, diff, old, GAPS_ALL, true);
+    answer_add_gaps(&asker, diff, new, GAPS_ALL, true);
+    json_object_set_new(diff, "old", side_of(&asker, old));
+    json_object_set_new(diff, "new", side_of(&asker, new));
+    diff_lay_out_totals(diff);
+
     json_t *params = json_pack("{s:O, s:O, s:n, s:n}", "old", row_value(old, "id"), "new",
                                row_value(new, "id"), "old_compile", "new_compile");
     json_t *functions = ask_rows(&asker, "diff/functions", json_incref(params));
-    json_t *breaks = ask_rows(&asker, "diff/graph_breaks", json_incref(params));
-    json_t *configs = ask_rows(&asker, "config_changes", json_incref(params));
-    json_t *phases = ask_rows(&asker, "diff/phases", params);
-
+    section_add_lists(&asker, diff, diff, "changes", json_incref(params));
     json_t *changed_graphs = json_array();
-    bool changed = json_array_size(breaks) || json_array_size(configs);
+    bool changed = json_array_size(row_value(diff, "graph_breaks")) ||
+                   json_array_size(row_value(diff, "configs"));
     size_t index;
     json_t *function;
     json_array_foreach (functions, index, function) {
         changed |= note_changes(function);
         compare_graphs(&asker, changed_graphs, function, graphs);
     }
-    changed |= json_array_size(changed_graphs) > 0;
-
-    json_t *diff =
-        json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "old", side_of(&asker, old), "new",
-                  side_of(&asker, new), "only_time_differs", !changed && json_array_size(functions),
-                  "configs", configs, "graph_breaks", breaks, "functions", functions, "graphs",
-                  changed_graphs, "phases", phases);
-    json_object_set_new(diff, "native", native_diff(&asker, old, new));
-    return ask_finish(&asker, diff);
+    bool alike = !changed && !json_array_size(changed_graphs) && json_array_size(functions) &&
+                 json_is_true(row_value(diff, "complete"));
+    json_object_update_new(diff, json_pack("{s:b, s:o, s:o}", "only_time_differs", alike,
+                                           "functions", functions, "graphs", changed_graphs));
+    if (alike)
+        answer_add_lead(diff, "The runs compiled the same things in the same way, and differ only "
+                              "in time.");
+    diff_lay_out_functions(diff);
+    section_add_lists(&asker, diff, diff, "time_changes", params);
+    for (const struct producer *const *each = producers; *each; each++)
+        json_object_set_new(diff, (*each)->name, (*each)->diff(&asker, diff, old, new));
+    return answer_end(&asker, diff);
 }

@@ -138,7 +138,7 @@ static json_t *open_component(struct comparer *comparer, json_t *change, json_t 
     if (!scope || row_is_null(miss, "compile_row_id") || row_is_null(earlier, "compile_row_id"))
         return opened;
     json_t *settings =
-        ask_rows(comparer->asker, "config_changes",
+        ask_rows(comparer->asker, "model/changes/10_configs",
                  json_pack("{s:O, s:O, s:O, s:O}", "old", row_value(earlier, "run_id"), "new",
                            row_value(comparer->run, "id"), "old_compile",
                            row_value(earlier, "compile_row_id"), "new_compile",

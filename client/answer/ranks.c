@@ -2,7 +2,7 @@
  * ranks.c: groups a run's ranks by what they did, and finds where each group leaves the largest.
  * It reads whatever is stored so far, so it works on a job that is running or hung.
  */
-#include "client/answer/ask.h"
+#include "client/answer/ranks_layout.h"
 #include "client/answer/reports.h"
 
 #include <string.h>
@@ -162,15 +162,14 @@ static void add_stragglers(json_t *answer, json_t *ranks)
     json_decref(sorted);
 }
 
-static json_t *missing_data(json_t *ranks, json_t *steps)
+static void note_missing(json_t *notes, json_t *ranks, json_t *steps)
 {
-    json_t *notes = json_array();
     size_t count = json_array_size(ranks);
     if (count == 0) {
         json_array_append_new(notes, json_string("No process of this run has a rank. One gets it "
                                                  "from RANK, from init_process_group, or from "
                                                  "rank_N in the name of an imported file."));
-        return notes;
+        return;
     }
     long long world_size = row_integer(json_array_get(ranks, 0), "world_size");
     if (world_size > (long long)count)
@@ -186,12 +185,13 @@ static json_t *missing_data(json_t *ranks, json_t *steps)
             json_string("Collective order, tensor metadata and execution "
                         "order were not logged. Recent versions of Inductor log the first for a "
                         "graph that has collectives, and the others under LOG_TLPARSE=1."));
-    return notes;
 }
 
 json_t *ranks_build(struct query_session *session, json_t *run)
 {
-    struct asker asker = {session, false};
+    struct asker asker = {.session = session};
+    json_t *answer = answer_begin(&asker);
+    answer_add_gaps(&asker, answer, run, GAPS_INCOMPLETE, false);
     json_t *steps = ask_rows(&asker, "ranks/steps", params_for_run(run));
     json_t *ranks = ask_rows(&asker, "ranks/ranks", params_for_run(run));
     json_t *groups = groups_of(steps);
@@ -199,11 +199,13 @@ json_t *ranks_build(struct query_session *session, json_t *run)
     for (size_t i = 0; i < json_array_size(groups); i++)
         json_array_append(members, row_value(json_array_get(groups, i), "ranks"));
 
-    json_t *answer = json_pack("{s:o, s:o, s:o, s:o, s:o}", "run", run_heading(run), "groups",
-                               members, "partings", partings_of(&asker, groups), "ranks", ranks,
-                               "missing", missing_data(ranks, steps));
+    json_object_update_new(answer, json_pack("{s:o, s:o, s:o, s:o}", "run", run_heading(run),
+                                             "groups", members, "partings",
+                                             partings_of(&asker, groups), "ranks", ranks));
+    note_missing(json_object_get(answer, "missing"), ranks, steps);
     add_stragglers(answer, ranks);
+    ranks_lay_out(answer);
     json_decref(groups);
     json_decref(steps);
-    return ask_finish(&asker, answer);
+    return answer_end(&asker, answer);
 }

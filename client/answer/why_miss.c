@@ -1,8 +1,8 @@
 /* why_miss.c: finds the cause of each cache miss and bypass in a run, and folds equal causes. */
-#include "client/answer/ask.h"
 #include "client/answer/key_compare.h"
-#include "client/answer/native.h"
+#include "client/answer/producer.h"
 #include "client/answer/reports.h"
+#include "client/answer/why_miss_layout.h"
 #include "common/memory.h"
 
 #include <stdlib.h>
@@ -193,18 +193,25 @@ static json_t *find_causes(struct inquiry *inquiry, json_t *misses)
 
 json_t *why_miss_build(struct query_session *session, json_t *run, json_t *against)
 {
-    struct inquiry inquiry = {{session, false}, run,           against,      json_object(),
-                              json_object(),    json_object(), json_object()};
-    json_t *caches = ask_rows(&inquiry.asker, "report/caches", params_for_run(run));
-    json_t *misses = ask_rows(&inquiry.asker, "why_miss/lookups", params_for_run(run));
-    json_t *answer =
-        json_pack("{s:o, s:o, s:o, s:o}", "run", run_heading(run), "against", run_heading(against),
-                  "caches", caches, "causes", find_causes(&inquiry, misses));
-    json_object_set_new(answer, "native", native_why_miss(&inquiry.asker, run, against));
+    struct inquiry inquiry = {{.session = session}, run,           against,      json_object(),
+                              json_object(),        json_object(), json_object()};
+    struct asker *asker = &inquiry.asker;
+    json_t *answer = answer_begin(asker);
+    answer_add_gaps(asker, answer, run, "cache_hit_rate", false);
+    if (against)
+        answer_add_gaps(asker, answer, against, "cache_hit_rate", true);
+    json_t *misses = ask_rows(asker, "why_miss/lookups", params_for_run(run));
+    json_object_update_new(answer,
+                           json_pack("{s:o, s:o, s:o, s:o}", "run", run_heading(run), "against",
+                                     run_heading(against), "caches", run_caches(asker, run),
+                                     "causes", find_causes(&inquiry, misses)));
+    why_miss_lay_out(answer);
+    for (const struct producer *const *each = producers; *each; each++)
+        json_object_set_new(answer, (*each)->name, (*each)->why_miss(asker, answer, run, against));
     json_decref(misses);
     json_decref(inquiry.chunks);
     json_decref(inquiry.explained);
     json_decref(inquiry.causes);
     json_decref(inquiry.costed);
-    return ask_finish(&inquiry.asker, answer);
+    return answer_end(asker, answer);
 }

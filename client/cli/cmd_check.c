@@ -1,5 +1,5 @@
 /* cmd_check.c: compilog check. */
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,17 +26,18 @@ static int judge(struct invocation *call, json_t *subject, const struct budget *
 {
     json_t *answer = check_build(call->session, subject, budget);
     bool passed = json_is_true(json_object_get(answer, "passed"));
-    int status = page_answer(call, answer, as_json, check_print);
+    int status = reply_print(call, answer, as_json, render_answer);
     return passed ? status : EXIT_FAILURE;
 }
 
 static int run(struct invocation *call)
 {
     bool as_json;
-    struct budget budget = {-1, -1, -1, -1, NULL};
-    if (page_format(call, &as_json) ||
+    struct budget budget = {-1, -1, -1, -1, -1, NULL};
+    if (reply_format(call, &as_json) ||
         option_integer(call, "max-graph-breaks", 0, INT32_MAX, &budget.max_graph_breaks) ||
         option_integer(call, "max-recompiles", 0, INT32_MAX, &budget.max_recompiles) ||
+        option_integer(call, "max-failures", 0, INT32_MAX, &budget.max_failures) ||
         option_duration_us(call, "max-compile-seconds", &budget.max_compile_us) ||
         option_share(call, "min-cache-hit-rate", &budget.min_cache_hit_rate))
         return EXIT_USAGE;
@@ -56,14 +57,15 @@ const struct command cmd_check = {
     .name = "check",
     .operands = "[RUN]",
     .summary = "hold a run to a budget, for CI",
-    .description = "Exits 1 and lists the offenders if a limit is passed. A run that recorded no\n"
-                   "compile, or that lost records, always fails.",
+    .description = "Exits 1 and lists the offenders if a limit is passed. Also exits 1 if it\n"
+                   "cannot tell, as when a run recorded no compile or lost records.",
     .example = "compilog check --max-graph-breaks 0 --max-recompiles 2\n"
                "compilog check --baseline main",
     .options =
         (const struct command_option[]){
             {"max-graph-breaks", "N", "distinct source lines that may break the graph", 0},
             {"max-recompiles", "N", "recompiles, over all processes", 0},
+            {"max-failures", "N", "failed compiles and links, and uncaught compile errors", 0},
             {"max-compile-seconds", "S", "compile time, summed over processes", 0},
             {"min-cache-hit-rate", "SHARE", "hits among all lookups, such as 0.9 or 90%", 0},
             {"baseline", "RUN", "take the limits that are not given from this run", 0},

@@ -1,20 +1,20 @@
 /* cmd_diff.c: compilog diff. */
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 
 #include <stdlib.h>
 
 static int run(struct invocation *call)
 {
     bool as_json;
-    if (page_format(call, &as_json))
+    if (reply_format(call, &as_json))
         return EXIT_USAGE;
     json_t *old = command_run(call, call->operands[0]);
     json_t *new = old ? command_run(call, call->operands[1]) : NULL;
     int status = EXIT_FAILURE;
     if (new)
         status =
-            page_answer(call, diff_build(call->session, old, new, option_given(call, "graphs")),
-                        as_json, diff_print);
+            reply_print(call, diff_build(call->session, old, new, option_given(call, "graphs")),
+                        as_json, render_answer);
     json_decref(new);
     json_decref(old);
     return status;

@@ -22,7 +22,7 @@ static void print_removed(json_t *runs, enum output_format format, bool dry_run)
         json_decref(cells);
         bytes += row_integer(run, "stored_bytes");
     }
-    output_close(output);
+    output_end(output, true);
     json_decref(names);
     if (count)
         print_note("%s %zu run%s, about %s", dry_run ? "would remove" : "removed", count,

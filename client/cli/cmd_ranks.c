@@ -1,9 +1,9 @@
 /* cmd_ranks.c: compilog ranks. */
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 
 static int run(struct invocation *call)
 {
-    return page_main(call, ranks_build, ranks_print);
+    return reply_main(call, ranks_build);
 }
 
 const struct command cmd_ranks = {

@@ -1,9 +1,9 @@
 /* cmd_report.c: compilog report. */
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 
 static int run(struct invocation *call)
 {
-    return page_main(call, report_build, report_print);
+    return reply_main(call, report_build);
 }
 
 const struct command cmd_report = {

@@ -44,7 +44,7 @@ static void print_table(json_t *runs, size_t shown)
         output_row(table, cells);
         json_decref(cells);
     }
-    output_close(table);
+    output_end(table, true);
     json_decref(names);
 }
 

@@ -1,7 +1,8 @@
 /* cmd_show.c: compilog show. It works out what the operands name, and prints that one thing. */
 #include "client/answer/ask.h"
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 #include "client/term/output.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,11 +35,11 @@ static void print_event(json_t *event, const struct page *page)
 
 static int show_event(struct invocation *call, int64_t id, bool as_json)
 {
-    struct asker asker = {call->session, false};
+    struct asker asker = {.session = call->session};
     json_t *event = ask_row(&asker, "show/event", json_pack("{s:I}", "id", (json_int_t)id));
     if (!event && !asker.failed)
         return print_failure("there is no compile or event %lld", (long long)id);
-    return page_answer(call, event, as_json, print_event);
+    return reply_print(call, event, as_json, print_event);
 }
 
 static void print_texts(json_t *texts, const struct page *page)
@@ -67,7 +68,7 @@ static json_t *option_json(const struct invocation *call, const char *name)
 /* `scope` has a run_id, and may have a process_id and a compile_id. */
 static int show_texts(struct invocation *call, json_t *scope, bool as_json)
 {
-    struct asker asker = {call->session, false};
+    struct asker asker = {.session = call->session};
     json_t *params =
         json_pack("{s:O, s:O, s:O, s:o, s:o}", "run", row_value(scope, "run_id"), "process",
                   row_value(scope, "process_id"), "compile_id", row_value(scope, "compile_id"),
@@ -77,7 +78,7 @@ static int show_texts(struct invocation *call, json_t *scope, bool as_json)
         json_array_size(texts) ? NULL : ask_row(&asker, "show/names", json_incref(params));
     json_decref(params);
     if (!others)
-        return page_answer(call, ask_finish(&asker, texts), as_json, print_texts);
+        return reply_print(call, ask_finish(&asker, texts), as_json, print_texts);
 
     const char *what = option_given(call, "graph") ? "graph" : "artifact";
     print_note("there is no %s '%s' here; there are: %s", what, option_value(call, what),
@@ -95,7 +96,7 @@ static int show_id(struct invocation *call, int64_t id, bool as_json)
         return wants_texts(call) ? print_failure("there is no compile %lld", (long long)id)
                                  : show_event(call, id, as_json);
     if (!story || !wants_texts(call))
-        return page_answer(call, story, as_json, story_print);
+        return reply_print(call, story, as_json, render_answer);
     int status = show_texts(call, row_value(story, "compile"), as_json);
     json_decref(story);
     return status;
@@ -105,7 +106,7 @@ static void print_stories(json_t *stories, const struct page *page)
 {
     for (size_t i = 0; i < json_array_size(stories); i++) {
         fputs(i ? "\n" : "", stdout);
-        story_print(json_array_get(stories, i), page);
+        render_answer(json_array_get(stories, i), page);
     }
 }
 
@@ -145,7 +146,7 @@ static void print_compiles(json_t *compiles, const struct page *page)
         output_row(table, cells);
         json_decref(cells);
     }
-    output_close(table);
+    output_end(table, true);
     json_decref(names);
 }
 
@@ -166,8 +167,8 @@ static int show_compiles(struct invocation *call, json_t *filter, json_t *compil
         return status;
     }
     if (row_is_null(filter, "compile_id"))
-        return page_answer(call, json_incref(compiles), as_json, print_compiles);
-    return page_answer(call, stories_of(call->session, compiles), as_json, print_stories);
+        return reply_print(call, json_incref(compiles), as_json, print_compiles);
+    return reply_print(call, stories_of(call->session, compiles), as_json, print_stories);
 }
 
 static int show_in_run(struct invocation *call, const char *ref, const char *compile_id,
@@ -176,11 +177,11 @@ static int show_in_run(struct invocation *call, const char *ref, const char *com
     json_t *subject = command_run(call, ref);
     if (!subject)
         return EXIT_FAILURE;
-    struct asker asker = {call->session, false};
+    struct asker asker = {.session = call->session};
     json_t *filter = json_pack("{s:O, s:s?, s:o}", "run", row_value(subject, "id"), "compile_id",
                                compile_id, "rank", rank < 0 ? json_null() : json_integer(rank));
     json_t *compiles = ask_rows(&asker, "show/compiles", json_incref(filter));
-    int status = asker.failed ? page_answer(call, NULL, as_json, NULL)
+    int status = asker.failed ? reply_print(call, NULL, as_json, NULL)
                               : show_compiles(call, filter, compiles, as_json);
     json_decref(compiles);
     json_decref(filter);
@@ -193,7 +194,7 @@ static int run(struct invocation *call)
     bool as_json;
     int64_t rank = -1;
     int64_t id = 0;
-    if (page_format(call, &as_json) || option_integer(call, "rank", 0, INT32_MAX, &rank) ||
+    if (reply_format(call, &as_json) || option_integer(call, "rank", 0, INT32_MAX, &rank) ||
         option_integer(call, "event", 1, INT64_MAX, &id))
         return EXIT_USAGE;
     if (option_given(call, "graph") && option_given(call, "artifact"))

@@ -140,7 +140,8 @@ static int run(struct invocation *call)
         status = EXIT_FAILURE;
     if (!status) {
         query_set_timeout(call->session, timeout_us / US_PER_MS);
-        if (output_query(stdout, format, call->session, buf_text(&sql), json_incref(params)) < 0)
+        if (command_stream_rows(stdout, format, call->session, buf_text(&sql),
+                                json_incref(params)) < 0)
             status = report_failure(call->session, &sql);
     }
     json_decref(params);

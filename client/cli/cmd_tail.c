@@ -3,7 +3,9 @@
  * is missed or printed twice, and holds no read open between rounds.
  */
 #include "client/answer/ask.h"
-#include "client/answer/page.h"
+#include "client/answer/answer.h"
+#include "client/cli/command.h"
+#include "common/text.h"
 #include "client/term/output.h"
 
 #include <poll.h>
@@ -12,6 +14,8 @@
 #include <unistd.h>
 
 enum {
+    PIPE_COLUMNS = 160,
+    LEAST_ROOM = 30,
     DEFAULT_LINES = 10,
     ROUND_MS = 100,
     ROUND_MAX_IDS = 10000, /* bounds the memory of one round */
@@ -42,8 +46,12 @@ static void print_event(json_t *event)
     buf_printf(&rest, "%s%s%s", row_text(event, "data"),
                row_is_null(event, "data") || row_is_null(event, "payload") ? "" : " ",
                row_text(event, "payload"));
-    page_clipped(&(struct page){0}, STYLE_PLAIN, 44 + (int)strlen(row_text(event, "kind")),
-                 buf_text(&rest));
+    int width = print_terminal_columns(stdout);
+    int room = (width ? width : PIPE_COLUMNS) - 44 - (int)strlen(row_text(event, "kind"));
+    struct buf clipped = {0};
+    text_put_clipped(&clipped, buf_text(&rest), room < LEAST_ROOM ? LEAST_ROOM : (size_t)room);
+    print_line(stdout, STYLE_PLAIN, "%s", buf_text(&clipped));
+    buf_free(&clipped);
     buf_free(&rest);
 }
 
@@ -62,7 +70,9 @@ static void print_compile(json_t *compile)
                    ? ""
                    : text_duration(row_integer(compile, "duration_us")).text,
                row_text(compile, "compile_id"), row_text(compile, "phase"), function_name(compile));
-    page_place("  ", compile);
+    if (!row_is_null(compile, "file"))
+        print_part(stdout, STYLE_CYAN, row_is_null(compile, "line") ? "  %s" : "  %s:%lld",
+                   row_text(compile, "file"), (long long)row_integer(compile, "line"));
     putchar('\n');
 }
 
@@ -151,7 +161,7 @@ static int run(struct invocation *call)
         follow(&tail, until);
     json_decref(tail.filter);
     json_decref(subject);
-    return tail.asker.failed ? page_answer(call, NULL, false, NULL) : EXIT_SUCCESS;
+    return tail.asker.failed ? reply_print(call, NULL, false, NULL) : EXIT_SUCCESS;
 }
 
 const struct command cmd_tail = {

@@ -1,20 +1,20 @@
 /* cmd_why_miss.c: compilog why-miss. */
-#include "client/answer/page.h"
+#include "client/cli/reply.h"
 
 #include <stdlib.h>
 
 static int run(struct invocation *call)
 {
     bool as_json;
-    if (page_format(call, &as_json))
+    if (reply_format(call, &as_json))
         return EXIT_USAGE;
     const char *other = option_value(call, "against");
     json_t *subject = command_run(call, call->operands[0]);
     json_t *against = subject && other ? command_run(call, other) : NULL;
     int status = EXIT_FAILURE;
     if (subject && (against || !other))
-        status = page_answer(call, why_miss_build(call->session, subject, against), as_json,
-                             why_miss_print);
+        status = reply_print(call, why_miss_build(call->session, subject, against), as_json,
+                             render_answer);
     json_decref(against);
     json_decref(subject);
     return status;

@@ -70,12 +70,39 @@ json_t *command_rows(struct invocation *call, const char *path, json_t *params)
     return reported(call, query_rows(call->session, query_text(path), params));
 }
 
+struct destination {
+    FILE *stream;
+    enum output_format format;
+    struct output *output;
+};
+
+static int on_columns(void *context, json_t *names)
+{
+    struct destination *to = context;
+    to->output = output_open(to->stream, to->format, names);
+    return 0;
+}
+
+static int on_row(void *context, json_t *values)
+{
+    return output_row(((struct destination *)context)->output, values);
+}
+
+int command_stream_rows(FILE *stream, enum output_format format, struct query_session *session,
+                        const char *sql, json_t *params)
+{
+    struct destination to = {stream, format, NULL};
+    int err = query_stream(session, sql, params, &(struct query_sink){on_columns, on_row, &to});
+    output_end(to.output, err == 0);
+    return err;
+}
+
 int command_print_rows(struct invocation *call, const char *path, json_t *params,
                        enum output_format format)
 {
     if (!session_ready(call, params))
         return EXIT_FAILURE;
-    if (output_query(stdout, format, call->session, query_text(path), params) == 0)
+    if (command_stream_rows(stdout, format, call->session, query_text(path), params) == 0)
         return EXIT_SUCCESS;
     print_note_lines(query_error(call->session));
     return EXIT_FAILURE;

@@ -105,6 +105,10 @@ int command_sync(struct invocation *call);
 /* query_rows() for an embedded file, such as "reports/slowest.sql". Takes `params`. */
 json_t *command_rows(struct invocation *call, const char *path, json_t *params);
 
+/* query_stream() into `stream`. */
+int command_stream_rows(FILE *stream, enum output_format format, struct query_session *session,
+                        const char *sql, json_t *params);
+
 /* Streams that file's answer to stdout. Takes `params`. Returns an exit status. */
 int command_print_rows(struct invocation *call, const char *path, json_t *params,
                        enum output_format format);

@@ -28,6 +28,7 @@ struct query_session {
     int64_t used_us;
     int64_t timeout_ms;
     int64_t deadline_us;
+    json_t *scope;
     struct buf error;
     int64_t error_offset;
 };
@@ -55,6 +56,7 @@ void query_session_free(struct query_session *session)
     if (!session)
         return;
     channel_close(&session->channel);
+    json_decref(session->scope);
     buf_free(&session->error);
     free(session);
 }
@@ -62,6 +64,20 @@ void query_session_free(struct query_session *session)
 void query_set_timeout(struct query_session *session, int64_t timeout_ms)
 {
     session->timeout_ms = timeout_ms;
+}
+
+void query_set_scope(struct query_session *session, json_t *scope)
+{
+    json_decref(session->scope);
+    session->scope = scope;
+}
+
+bool query_catch_up(struct query_session *session, int64_t patience_us)
+{
+    struct buf why = {0};
+    int err = collector_sync(session->collector, clock_steady_us() + patience_us, &why);
+    buf_free(&why);
+    return err == 0;
 }
 
 const char *query_error(const struct query_session *session)
@@ -184,8 +200,8 @@ static int take_line(struct query_session *session, json_t *line, const struct q
 int query_stream(struct query_session *session, const char *sql, json_t *params,
                  const struct query_sink *sink)
 {
-    json_t *request =
-        memory_check(json_pack("{s:o, s:o*}", "sql", query_string(sql), "params", params));
+    json_t *request = memory_check(json_pack("{s:o, s:o*, s:O*}", "sql", query_string(sql),
+                                             "params", params, "scope", session->scope));
     if (session->timeout_ms)
         json_object_set_new(request, "timeout_ms", json_integer(session->timeout_ms));
     begin_call(session);

@@ -9,11 +9,16 @@
 #include "client/link/query.h"
 #include "common/buf.h"
 #include "common/memory.h"
+#include "common/str.h"
 
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
+
+enum {
+    MAX_VIEWS = 128
+};
 
 struct token {
     const char *text;
@@ -127,18 +132,22 @@ json_t *view_doc_parse(const char *sql)
     return memory_check(view);
 }
 
+static json_t *docs_in(const char *folder)
+{
+    const struct embedded_file *files[MAX_VIEWS];
+    size_t count = embedded_list(client_sql, folder, files, MAX_VIEWS);
+    json_t *docs = memory_check(json_array());
+    for (size_t i = 0; i < count; i++)
+        if (!text_starts(embedded_name(files[i]), "d_"))
+            json_array_append_new(docs, view_doc_parse(files[i]->text));
+    return docs;
+}
+
 json_t *view_docs(void)
 {
-    json_t *docs = memory_check(json_array());
-    for (const struct embedded_file *file = client_sql; file->path; file++) {
-        if (!embedded_is_in(file, "views"))
-            continue;
-        json_t *doc = view_doc_parse(file->text);
-        size_t place = 0;
-        while (place < json_array_size(docs) &&
-               strcmp(row_text(json_array_get(docs, place), "view"), row_text(doc, "view")) < 0)
-            place++;
-        json_array_insert_new(docs, place, doc);
-    }
+    json_t *docs = docs_in("views");
+    json_t *computed = docs_in("computed");
+    json_array_extend(docs, computed);
+    json_decref(computed);
     return docs;
 }

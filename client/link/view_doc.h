@@ -10,7 +10,7 @@
  */
 json_t *view_doc_parse(const char *sql);
 
-/* A new array with that of every view, in name order. */
+/* A new array with that of every view: the stored ones by name, then the computed ones. */
 json_t *view_docs(void);
 
 #endif

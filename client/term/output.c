@@ -253,7 +253,7 @@ int output_row(struct output *output, json_t *values)
     return write_and_clear(output->stream, &output->line);
 }
 
-static void output_end(struct output *output, bool whole)
+void output_end(struct output *output, bool whole)
 {
     if (!output)
         return;
@@ -270,36 +270,4 @@ static void output_end(struct output *output, bool whole)
     buf_free(&output->line);
     free(output->columns);
     free(output);
-}
-
-void output_close(struct output *output)
-{
-    output_end(output, true);
-}
-
-struct destination {
-    FILE *stream;
-    enum output_format format;
-    struct output *output;
-};
-
-static int on_columns(void *context, json_t *names)
-{
-    struct destination *to = context;
-    to->output = output_open(to->stream, to->format, names);
-    return 0;
-}
-
-static int on_row(void *context, json_t *values)
-{
-    return output_row(((struct destination *)context)->output, values);
-}
-
-int output_query(FILE *stream, enum output_format format, struct query_session *session,
-                 const char *sql, json_t *params)
-{
-    struct destination to = {stream, format, NULL};
-    int err = query_stream(session, sql, params, &(struct query_sink){on_columns, on_row, &to});
-    output_end(to.output, err == 0);
-    return err;
 }

@@ -2,7 +2,6 @@
 #ifndef CLIENT_TERM_OUTPUT_H
 #define CLIENT_TERM_OUTPUT_H
 
-#include "client/link/query.h"
 #include "common/buf.h"
 
 #include <jansson.h>
@@ -26,12 +25,8 @@ struct output *output_open(FILE *stream, enum output_format format, json_t *name
 /* Borrows `values`, an array with a value for each name. Returns 0, or -errno if writing failed. */
 int output_row(struct output *output, json_t *values);
 
-/* Writes what is held back and frees. Accepts NULL. */
-void output_close(struct output *output);
-
-/* query_stream() into `stream`. JSON that was cut short is left open, so that it cannot parse. */
-int output_query(FILE *stream, enum output_format format, struct query_session *session,
-                 const char *sql, json_t *params);
+/* Writes what is held back and frees. Accepts NULL. JSON that is not `whole` is left unparsable. */
+void output_end(struct output *output, bool whole);
 
 /* Any value as one line of JSON that is safe on a terminal, with reals in their shortest form. */
 void output_put_json(struct buf *out, json_t *value);

@@ -141,7 +141,7 @@ static int answer_csv(struct asking *asking)
 {
     int err = stream(asking, row_text(asking->request, "sql"),
                      &(struct query_sink){open_csv, put_csv_row, asking});
-    output_close(asking->csv);
+    output_end(asking->csv, true);
     return err;
 }
 

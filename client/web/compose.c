@@ -3,7 +3,6 @@
 
 #include "client/answer/line_diff.h"
 #include "client/answer/reports.h"
-#include "client/answer/sections.h"
 
 enum {
     DIFF_CONTEXT_LINES = 3
@@ -56,11 +55,11 @@ json_t *compose_runs(struct query_session *session, json_t *request)
 {
     json_t *runs = query_rows(session, query_text("web/runs.sql"),
                               json_incref(json_object_get(request, "params")));
-    struct asker asker = {session, !runs};
+    struct asker asker = {.session = session, .failed = !runs};
     for (size_t i = 0; i < json_array_size(runs); i++) {
         json_t *run = json_array_get(runs, i);
         json_object_set_new(run, "summary", run_summary(&asker, run));
-        json_object_set_new(run, "caches", ask_rows(&asker, "report/caches", params_for_run(run)));
+        json_object_set_new(run, "caches", run_caches(&asker, run));
     }
     return ask_finish(&asker, runs);
 }
@@ -121,7 +120,7 @@ static void tidy(struct asker *asker, json_t *record)
 
 static json_t *diff_of_records(struct query_session *session, json_t *old, json_t *new, bool exact)
 {
-    struct asker asker = {session, false};
+    struct asker asker = {.session = session};
     if (!exact) {
         tidy(&asker, old);
         tidy(&asker, new);

@@ -224,6 +224,7 @@ void answer_request(struct answer *answer, struct sandbox *sandbox, const json_t
     int64_t rows = 0;
     sqlite3_stmt *statement = sandbox_prepare(sandbox, json_string_value(sql), &offset);
     if (statement) {
+        sandbox->scope = scope_of(json_object_get(request, "scope"));
         params_bind(db, statement, json_object_get(request, "params"));
         rows = rows_put(answer, db, statement);
         /* The snapshot is given up before the client is waited for. */

@@ -5,6 +5,7 @@
 #include "daemon/query/sandbox.h"
 
 #include "daemon/base/functions/functions.h"
+#include "daemon/query/computed.h"
 #include "daemon/store/blob_functions.h"
 
 #include <stdlib.h>
@@ -80,6 +81,8 @@ bool sandbox_open(struct sandbox *sandbox, const char *path)
     blob_functions_register(sandbox->blobs);
     db_run(db, "whole_events", "");
     db_exec_result(db, db_query(db, "whole_views", ""));
+    db_check(db, words_register(db->handle, &sandbox->scope));
+    computed_register(db);
     db_exec(db, "PRAGMA cache_size = -16384; PRAGMA query_only = ON");
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 0);

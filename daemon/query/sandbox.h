@@ -2,6 +2,7 @@
 #ifndef DAEMON_QUERY_SANDBOX_H
 #define DAEMON_QUERY_SANDBOX_H
 
+#include "daemon/query/words.h"
 #include "daemon/store/blobs.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
 struct sandbox {
     struct db db;
     struct blobs *blobs;
+    struct scope scope; /* of the current request */
     const char *denied; /* what the last refused statement tried */
     /* A report asks the same of many rows, and planning takes longer than answering. */
     struct kept_statement {

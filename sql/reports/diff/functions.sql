@@ -12,11 +12,11 @@ WITH own AS MATERIALIZED (
             WHERE (r.run_id, r.process_id, r.compile_id) = (c.run_id, c.process_id, c.compile_id)
                 AND r.compile_row_id = c.id
         ) AS reason
-    FROM compiles AS c
+    FROM d_own_compiles AS c
     LEFT JOIN cache_lookups AS l
         ON l.run_id = c.run_id AND l.process_id = c.process_id AND l.compile_id IS c.compile_id
             AND l.compile_row_id = c.id
-    WHERE c.run_id IN (:old, :new) AND source = 'torch'
+    WHERE c.run_id IN (:old, :new)
     GROUP BY c.id
 ), places AS (
     SELECT run_id, stem, base_name, line,

@@ -13,7 +13,7 @@ SELECT
         ORDER BY s.id DESC
     ), c.name) END) AS unfinished_in
 FROM processes AS p
-LEFT JOIN compiles AS c ON c.run_id = p.run_id AND c.process_id = p.id AND c.source = 'torch'
+LEFT JOIN d_own_compiles AS c ON c.run_id = p.run_id AND c.process_id = p.id
 WHERE p.run_id = :run AND typeof(p.rank) = 'integer'
 GROUP BY p.rank
 ORDER BY p.rank;

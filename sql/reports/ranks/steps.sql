@@ -6,14 +6,14 @@ WITH steps (process_id, compile_row_id, place, event_id, aspect, text, is_list) 
         process_id, id, 0, id, 'compiles',
         printf('%s %s of %s', phase, coalesce('compile ' || compile_id, 'compile'),
             coalesce(name, 'an unnamed function')), 0
-    FROM compiles WHERE run_id = :run AND source = 'torch'
+    FROM d_own_compiles WHERE run_id = :run
     UNION ALL
     SELECT process_id, compile_row_id, 1, event_id, 'recompile reasons', reason, 0
     FROM recompiles WHERE run_id = :run
     UNION ALL
     SELECT process_id, compile_row_id, 2 + (cache = 'fx_graph'), id, 'cache states',
         cache || ' ' || state, 0
-    FROM cache_lookups WHERE run_id = :run AND cache != 'ccache' AND state IS NOT NULL
+    FROM cache_lookups WHERE run_id = :run AND cache NOT IN d_build_caches AND state IS NOT NULL
     UNION ALL
     SELECT
         process_id, iif(name GLOB '*graph_execution', NULL, compile_row_id),
@@ -31,7 +31,7 @@ WITH steps (process_id, compile_row_id, place, event_id, aspect, text, is_list) 
     )
     UNION ALL
     SELECT process_id, id, 6, id, 'outcome', status || coalesce(': ' || fail_type, ''), 0
-    FROM compiles WHERE run_id = :run AND source = 'torch'
+    FROM d_own_compiles WHERE run_id = :run
 ), ranked AS MATERIALIZED (
     SELECT id, rank FROM processes WHERE run_id = :run AND typeof(rank) = 'integer'
 ), ordered AS MATERIALIZED (

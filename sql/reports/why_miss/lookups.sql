@@ -15,5 +15,5 @@ SELECT
     l.chunks AS chunks_json
 FROM d_cache_lookups AS l
 LEFT JOIN d_compiles AS c ON c.id = l.compile_row_id
-WHERE l.run_id = :run AND l.state IN ('miss', 'bypass') AND l.cache != 'ccache'
+WHERE l.run_id = :run AND l.state IN ('miss', 'bypass') AND l.cache NOT IN d_build_caches
 ORDER BY family, l.cache, l.id;

@@ -87,7 +87,7 @@ const functionOf = (row) => JSON.stringify([row.name, row.file, row.line]);
 /** @type {Section} */
 export async function breaksSection(source, run) {
   const [breaks, recompiles, reasons] = await Promise.all(
-    ["reports/report/graph_breaks", "reports/report/recompiles", "web/recompile_reasons"].map(
+    ["producers/torch/findings/60_graph_breaks", "model/findings/40_recompiles", "web/recompile_reasons"].map(
       (name) => source.rows(name, { run: run.id }),
     ),
   );

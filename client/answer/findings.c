@@ -1,0 +1,110 @@
+/* findings.c: see findings.h. */
+#include "client/answer/findings.h"
+
+enum {
+    MAX_FILES = 96,
+    SHOWN_FINDINGS = 10,
+    SHOWN_OF_EACH_KIND = 3,
+};
+
+static int compare_findings(const json_t *a, const json_t *b)
+{
+    int order = (int)(row_integer(a, "urgency") - row_integer(b, "urgency"));
+    int64_t a_us = row_integer(a, "cost_us");
+    int64_t b_us = row_integer(b, "cost_us");
+    return order ? order : (a_us < b_us) - (a_us > b_us);
+}
+
+/* The user's line leads, and a library's comes second. */
+static json_t *row_of(const json_t *finding, size_t ranks_in_run)
+{
+    static const char *const tones[] = {"bad", "warn"};
+    uint64_t urgency = (uint64_t)row_integer(finding, "urgency");
+    json_t *row = row_pick(finding, "kind", "title", "detail", "command", "file", "line",
+                           "compile_row_id", "event_id", NULL);
+    if (row_integer(finding, "cost_us"))
+        json_object_set(row, "cost_us", row_value(finding, "cost_us"));
+    if (urgency < sizeof tones / sizeof *tones)
+        json_object_set_new(row, "tone", json_string(tones[urgency]));
+    if (!row_is_null(finding, "user_file")) {
+        json_object_set(row, "file", row_value(finding, "user_file"));
+        json_object_set(row, "line", row_value(finding, "user_line"));
+    }
+    if (!row_is_null(finding, "file") && !row_is(row, "file", row_text(finding, "file")))
+        json_object_set_new(row, "within",
+                            json_sprintf("%s:%lld", row_text(finding, "file"),
+                                         (long long)row_integer(finding, "line")));
+    struct buf ranks = {0};
+    put_ranks(&ranks, row_value(finding, "ranks"));
+    if (ranks_in_run > 1 && json_array_size(row_value(finding, "ranks")))
+        json_object_set_new(row, "ranks", json_string(buf_text(&ranks)));
+    buf_free(&ranks);
+    json_object_set(row, "remedy", row_value(row_value(finding, "remedy"), "text"));
+    return row;
+}
+
+/* One cause can fill the page with one kind, so room is kept for the first few of each. */
+static void fold(json_t *rows)
+{
+    if (json_array_size(rows) <= SHOWN_FINDINGS + 1)
+        return;
+    json_t *seen = json_object();
+    size_t room = SHOWN_FINDINGS;
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        json_int_t before = row_integer(seen, row_text(row, "kind"));
+        json_object_set_new(seen, row_text(row, "kind"), json_integer(before + 1));
+        if (room && before < SHOWN_OF_EACH_KIND)
+            room--;
+        else
+            json_object_set_new(row, "folded", json_true());
+    }
+    json_array_foreach (rows, index, row)
+        room -= room && json_object_del(row, "folded") == 0;
+    json_decref(seen);
+}
+
+static void lay_out(json_t *report, const json_t *findings)
+{
+    size_t ranks = (size_t)row_integer(row_value(report, "summary"), "ranks");
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        json_array_append_new(rows, row_of(json_array_get(findings, i), ranks));
+    fold(rows);
+    section_add_new(report,
+                    (struct section){.title = "Findings",
+                                     .columns = "cost_us time Cost, title text, file place, ranks "
+                                                "aside, detail detail, within detail within, "
+                                                "remedy detail Fix:, command command"},
+                    rows);
+}
+
+void findings_add(struct asker *asker, json_t *report, const json_t *run)
+{
+    const struct embedded_file *files[MAX_FILES];
+    size_t count = embedded_list(client_sql, "findings", files, MAX_FILES);
+    for (size_t i = 0; i < count; i++)
+        list_of_file(report, files[i]);
+
+    json_t *findings = json_array();
+    json_t *rows = ask_rows(asker, "findings", params_for_run(run));
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        json_t *own = row_pick(row, "name", "file", "line", "count", "cost_us", "compile_row_id",
+                               "event_id", NULL);
+        json_object_update(own, row_value(row, "others"));
+        row_parse_json_columns(own);
+        json_array_append_new(json_object_get(report, row_text(row, "part")), own);
+        json_object_del(row, "others");
+        json_object_del(row, "part");
+        json_object_del(row, "name");
+        if (!row_is_null(row, "title"))
+            json_array_append(findings, row);
+    }
+    json_decref(rows);
+    rows_sort(findings, compare_findings);
+    lay_out(report, findings);
+    json_object_set_new(report, "findings", findings);
+}

@@ -1,0 +1,10 @@
+/* findings.h: a run's findings in its report. Their words come from their files in sql/. */
+#ifndef CLIENT_ANSWER_FINDINGS_H
+#define CLIENT_ANSWER_FINDINGS_H
+
+#include "client/answer/answer.h"
+
+/* Adds `findings`, its section, and each finding file's own rows under that file's name. */
+void findings_add(struct asker *asker, json_t *report, const json_t *run);
+
+#endif

@@ -1,0 +1,141 @@
+/*
+ * native_miss.c: why ccache missed. ccache does not log its key's parts, so this compares what the
+ * launcher saw, the command and the compiler, and otherwise says what it could not see.
+ */
+#include "client/answer/native/native.h"
+#include "client/answer/native/native_causes.h"
+#include "client/answer/native/page.h"
+
+#include <string.h>
+
+static const struct explanation {
+    const char *cause;
+    const char *title;
+    const char *note;
+} explanations[] = {
+    {"first", "no lookup to compare with", "The cache may never have seen this source."},
+    {"command", "the command line changed", NULL},
+    {"compiler", "the compiler changed", NULL},
+    {"failed_before", "the last compile failed", "ccache stores nothing from a failed compile."},
+    {"unseen", "same command line and compiler",
+     "compilog cannot see the source, its headers, the environment or what the cache holds.\n"
+     "One of those changed. CCACHE_DEBUG=1 makes ccache write down what it hashed."},
+    {"bypass", "ccache was bypassed", NULL},
+};
+
+static bool same_member(const json_t *old_start, const json_t *new_start, const char *key)
+{
+    const json_t *old_value = json_object_get(old_start, key);
+    const json_t *new_value = json_object_get(new_start, key);
+    return old_value == new_value || json_equal(old_value, new_value);
+}
+
+static json_t *compiler_of(const json_t *start)
+{
+    return json_pack("{sssIsI}", "path", row_text(start, "compiler"), "bytes",
+                     (json_int_t)row_integer(start, "compiler_bytes"), "modified_us",
+                     (json_int_t)row_integer(start, "compiler_modified_us"));
+}
+
+/* Adds the differences to `cause`, and returns the name of the chief one or NULL. */
+static const char *compare_starts(const json_t *old_start, const json_t *new_start, json_t *cause)
+{
+    const char *name = NULL;
+    if (native_compare_arguments(json_object_get(old_start, "arguments"),
+                                 json_object_get(new_start, "arguments"), cause))
+        name = "command";
+    if (!same_member(old_start, new_start, "compiler") ||
+        !same_member(old_start, new_start, "compiler_bytes") ||
+        !same_member(old_start, new_start, "compiler_modified_us")) {
+        json_object_set_new(cause, "old_compiler", compiler_of(old_start));
+        json_object_set_new(cause, "new_compiler", compiler_of(new_start));
+        name = "compiler";
+    }
+    if (!same_member(old_start, new_start, "directory")) {
+        json_object_set_new(cause, "old_directory", json_string(row_text(old_start, "directory")));
+        json_object_set_new(cause, "new_directory", json_string(row_text(new_start, "directory")));
+    }
+    return name;
+}
+
+static json_t *cause_of(const json_t *miss)
+{
+    if (strcmp(row_text(miss, "state"), "miss") != 0)
+        return json_pack("{ssss}", "cause", "bypass", "reason", row_text(miss, "reason"));
+    if (row_is_null(miss, "old_run_id"))
+        return json_pack("{ss}", "cause", "first");
+    json_t *cause =
+        json_pack("{snsO}", "cause", "against_run_id", json_object_get(miss, "old_run_id"));
+    const char *name =
+        compare_starts(row_value(miss, "old_start"), row_value(miss, "new_start"), cause);
+    if (!name)
+        name = strcmp(row_text(miss, "old_status"), "failed") == 0 ? "failed_before" : "unseen";
+    json_object_set_new(cause, "cause", json_string(name));
+    return cause;
+}
+
+json_t *native_why_miss(struct asker *asker, json_t *run, json_t *against)
+{
+    json_t *summary = native_summary(asker, run);
+    if (json_is_null(summary))
+        return summary;
+    json_t *misses = ask_rows(
+        asker, "producers/native/queries/misses",
+        json_pack("{s:O, s:O}", "run", row_value(run, "id"), "against", row_value(against, "id")));
+    json_t *groups = json_object();
+    for (size_t i = 0; i < json_array_size(misses); i++) {
+        const json_t *miss = json_array_get(misses, i);
+        native_fold(groups, cause_of(miss), row_text(miss, "file"),
+                    row_integer(miss, "duration_us"));
+    }
+    json_t *answer =
+        json_pack("{sOsOsOso}", "hits", row_value(summary, "cache_hits"), "misses",
+                  row_value(summary, "cache_misses"), "bypasses",
+                  row_value(summary, "cache_bypasses"), "causes", native_ranked(groups));
+    json_decref(misses);
+    json_decref(summary);
+    return answer;
+}
+
+static void print_compiler(const json_t *compiler, const char *label, enum style style)
+{
+    if (compiler)
+        print_line(stdout, style, "    %s %s (%s bytes, of %s)", label, row_text(compiler, "path"),
+                   text_count(row_integer(compiler, "bytes")).text,
+                   text_time(row_integer(compiler, "modified_us")).text);
+}
+
+static void print_cause(const json_t *group, const struct page *page)
+{
+    const struct explanation *explanation = explanations;
+    while (strcmp(explanation->cause, row_text(group, "cause")) != 0)
+        explanation++;
+    int64_t count = row_integer(group, "count");
+    putchar('\n');
+    print_part(stdout, STYLE_BOLD, "  %s compile%s, %s: %s", text_count(count).text, plural(count),
+               text_duration(row_integer(group, "cost_us")).text, explanation->title);
+    if (json_object_get(group, "against_run_id"))
+        print_part(stdout, STYLE_DIM, " (against run %lld)",
+                   (long long)row_integer(group, "against_run_id"));
+    putchar('\n');
+    if (json_object_get(group, "reason"))
+        print_line(stdout, STYLE_PLAIN, "    %s", row_text(group, "reason"));
+    print_compiler(json_object_get(group, "old_compiler"), "was", STYLE_RED);
+    print_compiler(json_object_get(group, "new_compiler"), "now", STYLE_GREEN);
+    native_print_arguments(group, page);
+    if (json_object_get(group, "old_directory"))
+        print_line(stdout, STYLE_PLAIN, "    directory, which ccache hashes under -g: %s -> %s",
+                   row_text(group, "old_directory"), row_text(group, "new_directory"));
+    if (explanation->note)
+        print_block(stdout, "    ", explanation->note);
+    native_print_files(group, page);
+}
+
+void native_why_miss_print(const json_t *answer, const struct page *page)
+{
+    const json_t *causes = json_object_get(answer, "causes");
+    size_t shown = page_limit(page, causes, NATIVE_SHOWN_ROWS);
+    for (size_t i = 0; i < shown; i++)
+        print_cause(json_array_get(causes, i), page);
+    page_rest("  ", causes, shown);
+}

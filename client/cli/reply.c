@@ -1,0 +1,53 @@
+/* reply.c: see reply.h. */
+#include "client/cli/reply.h"
+
+#include "client/answer/native/native.h"
+
+#include <stdlib.h>
+
+int reply_format(const struct invocation *call, bool *as_json)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    int choice = 0;
+    int status = option_choice(call, "format", formats, &choice);
+    *as_json = choice == 1;
+    return status;
+}
+
+int reply_print(struct invocation *call, json_t *answer, bool as_json,
+                void (*print)(json_t *, const struct page *))
+{
+    if (!answer) {
+        print_note_lines(query_error(call->session));
+        return EXIT_FAILURE;
+    }
+    if (as_json) {
+        output_json(stdout, answer);
+    } else {
+        struct buf program = {0};
+        command_put_program(call, &program);
+        print(answer, &(struct page){buf_text(&program), option_given(call, "all")});
+        json_t *native = json_object_get(answer, "native");
+        if (json_is_object(native))
+            (json_object_get(answer, "findings") ? native_report_print
+             : json_object_get(answer, "causes") ? native_why_miss_print
+                                                 : native_diff_print)(
+                native, &(struct page){buf_text(&program), option_given(call, "all")});
+        buf_free(&program);
+    }
+    json_decref(answer);
+    return EXIT_SUCCESS;
+}
+
+int reply_main(struct invocation *call, json_t *(*build)(struct query_session *, json_t *run))
+{
+    bool as_json;
+    if (reply_format(call, &as_json))
+        return EXIT_USAGE;
+    json_t *subject = command_run(call, call->operands[0]);
+    if (!subject)
+        return EXIT_FAILURE;
+    int status = reply_print(call, build(call->session, subject), as_json, render_answer);
+    json_decref(subject);
+    return status;
+}

@@ -1,0 +1,268 @@
+/*
+ * computed.c: a virtual table whose rows for a run are those of its parts, one SELECT a file.
+ * Each part is bound to one run at a time, so its cost follows that run, which a view of the same
+ * SELECT could not promise.
+ */
+#include "daemon/query/computed.h"
+
+#include "common/str.h"
+#include "common/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PRIVATE "d_"
+
+/* Every declaration starts with these. */
+enum {
+    COLUMN_RUN,
+    COLUMN_PART,
+    COLUMN_OTHERS,
+    MAX_COLUMNS = 48,
+    MAX_PARTS = 96,
+    NAME_BYTES = 64
+};
+
+static const char all_runs[] = "SELECT id FROM raw_runs WHERE key IS NOT NULL";
+static const char one_run[] = "SELECT id FROM raw_runs WHERE key IS NOT NULL AND id = ?1";
+
+struct table {
+    sqlite3_vtab base;
+    sqlite3 *db;
+    char name[NAME_BYTES];
+    size_t count;
+    const struct embedded_file *parts[MAX_PARTS];
+};
+
+struct cursor {
+    sqlite3_vtab_cursor base;
+    sqlite3_stmt *runs; /* NULL at the end */
+    sqlite3_stmt *names;
+    sqlite3_stmt *parts[MAX_PARTS];
+    size_t part;
+    int places[MAX_COLUMNS]; /* of each column in the current part, or -1 */
+    int64_t row;
+};
+
+static void stem_of(const struct embedded_file *file, char name[NAME_BYTES])
+{
+    const char *base = embedded_name(file);
+    snprintf(name, NAME_BYTES, "%.*s", (int)strcspn(base, "."), base);
+}
+
+static int table_connect(sqlite3 *db, void *declaration, int argc, const char *const *argv,
+                         sqlite3_vtab **out, char **error)
+{
+    (void)argc, (void)argv, (void)error;
+    const struct embedded_file *file = declaration;
+    int code = sqlite3_declare_vtab(db, strstr(file->text, "CREATE TABLE"));
+    if (code != SQLITE_OK)
+        return code;
+    struct table *table = calloc(1, sizeof *table);
+    if (!table)
+        return SQLITE_NOMEM;
+    table->db = db;
+    stem_of(file, table->name);
+    table->count =
+        embedded_list(daemon_sql, table->name + strlen(PRIVATE), table->parts, MAX_PARTS);
+    *out = &table->base;
+    return SQLITE_OK;
+}
+
+static int table_disconnect(sqlite3_vtab *table)
+{
+    free(table);
+    return SQLITE_OK;
+}
+
+static int table_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
+{
+    (void)table;
+    plan->estimatedCost = 1e12;
+    for (int i = 0; i < plan->nConstraint; i++) {
+        const struct sqlite3_index_constraint *term = &plan->aConstraint[i];
+        if (term->usable && term->iColumn == COLUMN_RUN && term->op == SQLITE_INDEX_CONSTRAINT_EQ) {
+            plan->aConstraintUsage[i].argvIndex = 1;
+            plan->estimatedCost = 1e6;
+            break;
+        }
+    }
+    return SQLITE_OK;
+}
+
+static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
+{
+    (void)table;
+    *out = calloc(1, sizeof(struct cursor));
+    return *out ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int cursor_close(sqlite3_vtab_cursor *base)
+{
+    struct cursor *cursor = (struct cursor *)base;
+    sqlite3_finalize(cursor->runs);
+    sqlite3_finalize(cursor->names);
+    for (size_t i = 0; i < MAX_PARTS; i++)
+        sqlite3_finalize(cursor->parts[i]);
+    free(cursor);
+    return SQLITE_OK;
+}
+
+static int column_named(sqlite3_stmt *statement, const char *name)
+{
+    int i = sqlite3_column_count(statement) - 1;
+    while (i >= 0 && strcmp(sqlite3_column_name(statement, i), name) != 0)
+        i--;
+    return i;
+}
+
+static int part_begin(struct cursor *cursor, struct table *table)
+{
+    sqlite3_stmt **part = &cursor->parts[cursor->part];
+    const char *sql = table->parts[cursor->part]->text;
+    int code = *part ? SQLITE_OK : sqlite3_prepare_v2(table->db, sql, -1, part, NULL);
+    if (code != SQLITE_OK)
+        return code;
+    for (int i = 0; i < sqlite3_column_count(cursor->names) && i < MAX_COLUMNS; i++)
+        cursor->places[i] = column_named(*part, sqlite3_column_name(cursor->names, i));
+    int run = sqlite3_bind_parameter_index(*part, ":run");
+    return run ? sqlite3_bind_int64(*part, run, sqlite3_column_int64(cursor->runs, 0)) : SQLITE_OK;
+}
+
+static int run_next(struct cursor *cursor)
+{
+    cursor->part = 0;
+    int code = sqlite3_step(cursor->runs);
+    if (code == SQLITE_DONE) {
+        sqlite3_finalize(cursor->runs);
+        cursor->runs = NULL;
+    }
+    return code == SQLITE_ROW || code == SQLITE_DONE ? SQLITE_OK : code;
+}
+
+static int cursor_next(sqlite3_vtab_cursor *base)
+{
+    struct cursor *cursor = (struct cursor *)base;
+    struct table *table = (struct table *)base->pVtab;
+    int code = SQLITE_OK;
+    cursor->row++;
+    while (code == SQLITE_OK && cursor->runs) {
+        if (cursor->part == table->count) {
+            code = run_next(cursor);
+            continue;
+        }
+        if (!sqlite3_stmt_busy(cursor->parts[cursor->part]))
+            code = part_begin(cursor, table);
+        if (code == SQLITE_OK)
+            code = sqlite3_step(cursor->parts[cursor->part]);
+        if (code == SQLITE_DONE)
+            code = sqlite3_reset(cursor->parts[cursor->part++]);
+        else if (code != SQLITE_ROW)
+            table->base.zErrMsg = sqlite3_mprintf("sql/%s: %s", table->parts[cursor->part]->path,
+                                                  sqlite3_errmsg(table->db));
+    }
+    return code == SQLITE_ROW ? SQLITE_OK : code;
+}
+
+static int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int argc,
+                         sqlite3_value **argv)
+{
+    (void)plan, (void)text;
+    struct cursor *cursor = (struct cursor *)base;
+    struct table *table = (struct table *)base->pVtab;
+    char names[2 * NAME_BYTES];
+    snprintf(names, sizeof names, "SELECT * FROM %s", table->name);
+    sqlite3_reset(cursor->parts[cursor->part]);
+    sqlite3_finalize(cursor->runs);
+
+    int code = sqlite3_prepare_v2(table->db, argc ? one_run : all_runs, -1, &cursor->runs, NULL);
+    if (code == SQLITE_OK && argc)
+        code = sqlite3_bind_value(cursor->runs, 1, argv[0]);
+    if (code == SQLITE_OK && !cursor->names)
+        code = sqlite3_prepare_v2(table->db, names, -1, &cursor->names, NULL);
+    cursor->part = table->count;
+    return code == SQLITE_OK ? cursor_next(base) : code;
+}
+
+static int cursor_ended(sqlite3_vtab_cursor *base)
+{
+    return !((struct cursor *)base)->runs;
+}
+
+/* The row's columns that the table does not declare, as a JSON object. */
+static void others_give(struct cursor *cursor, sqlite3_stmt *row, sqlite3_context *context)
+{
+    struct buf out = {0};
+    buf_putc(&out, '{');
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+        int type = sqlite3_column_type(row, i);
+        if (column_named(cursor->names, sqlite3_column_name(row, i)) >= 0)
+            continue;
+        buf_printf(&out, "%s\"%s\":", out.len > 1 ? "," : "", sqlite3_column_name(row, i));
+        if (type == SQLITE_INTEGER)
+            buf_printf(&out, "%lld", sqlite3_column_int64(row, i));
+        else if (type == SQLITE_FLOAT)
+            buf_puts(&out, text_real(sqlite3_column_double(row, i)).text);
+        else if (type == SQLITE_TEXT && sqlite3_column_text(row, i))
+            buf_put_json_string(&out, (const char *)sqlite3_column_text(row, i),
+                                (size_t)sqlite3_column_bytes(row, i));
+        else
+            buf_puts(&out, "null");
+    }
+    buf_putc(&out, '}');
+    if (out.failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sqlite3_result_text64(context, out.data, out.len, SQLITE_TRANSIENT, SQLITE_UTF8);
+    buf_free(&out);
+}
+
+static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
+{
+    struct cursor *cursor = (struct cursor *)base;
+    sqlite3_stmt *row = cursor->parts[cursor->part];
+    char name[NAME_BYTES];
+    if (column == COLUMN_RUN) {
+        sqlite3_result_int64(context, sqlite3_column_int64(cursor->runs, 0));
+    } else if (column == COLUMN_PART) {
+        stem_of(((struct table *)base->pVtab)->parts[cursor->part], name);
+        sqlite3_result_text(context, embedded_unnumbered(name), -1, SQLITE_TRANSIENT);
+    } else if (column == COLUMN_OTHERS) {
+        others_give(cursor, row, context);
+    } else if (column < MAX_COLUMNS && cursor->places[column] >= 0) {
+        sqlite3_result_value(context, sqlite3_column_value(row, cursor->places[column]));
+    }
+    return SQLITE_OK;
+}
+
+static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out)
+{
+    *out = ((struct cursor *)base)->row;
+    return SQLITE_OK;
+}
+
+void computed_register(struct db *db)
+{
+    static const sqlite3_module module = {
+        .xConnect = table_connect,
+        .xDisconnect = table_disconnect,
+        .xBestIndex = table_plan,
+        .xOpen = cursor_open,
+        .xClose = cursor_close,
+        .xFilter = cursor_filter,
+        .xNext = cursor_next,
+        .xEof = cursor_ended,
+        .xColumn = cursor_column,
+        .xRowid = cursor_rowid,
+    };
+    for (const struct embedded_file *file = daemon_sql; file->path; file++) {
+        char name[NAME_BYTES];
+        if (!embedded_is_in(file, "computed"))
+            continue;
+        stem_of(file, name);
+        if (text_starts(name, PRIVATE) && strstr(file->text, "CREATE TABLE"))
+            db_check(db, sqlite3_create_module(db->handle, name, &module, (void *)file));
+        else
+            db_exec(db, file->text);
+    }
+}

@@ -1,0 +1,10 @@
+/* computed.h: the tables that a worker computes for each run, as sql/README.md describes. */
+#ifndef DAEMON_QUERY_COMPUTED_H
+#define DAEMON_QUERY_COMPUTED_H
+
+#include "daemon/store/db.h"
+
+/* Adds each table and view of the folders named computed. A failure is left in `db`. */
+void computed_register(struct db *db);
+
+#endif

@@ -1,0 +1,121 @@
+/* words.c: see words.h. */
+#include "daemon/query/words.h"
+
+#include "common/str.h"
+#include "common/text.h"
+
+#define EXPLANATION "Explanation: "
+
+static const char *text_of(sqlite3_value *value)
+{
+    return (const char *)sqlite3_value_text(value);
+}
+
+/* Takes a string from sqlite3_mprintf(). */
+static void give(sqlite3_context *context, char *text)
+{
+    if (text)
+        sqlite3_result_text(context, text, -1, sqlite3_free);
+    else
+        sqlite3_result_error_nomem(context);
+}
+
+static void sql_counted(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    int64_t count = sqlite3_value_int64(argv[0]);
+    give(context, sqlite3_mprintf("%s %s%s", text_count(count).text,
+                                  text_of(argv[count == 1 ? 1 : argc - 1]),
+                                  count != 1 && argc == 2 ? "s" : ""));
+}
+
+static void sql_duration(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    if (sqlite3_value_type(argv[0]) != SQLITE_NULL)
+        give(context, sqlite3_mprintf("%s", text_duration(sqlite3_value_int64(argv[0])).text));
+}
+
+static void sql_size(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    if (sqlite3_value_type(argv[0]) != SQLITE_NULL)
+        give(context, sqlite3_mprintf("%s", text_size(sqlite3_value_int64(argv[0])).text));
+}
+
+static void sql_named(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    give(context, sqlite3_mprintf("%s", text_or_unnamed(text_of(argv[0]))));
+}
+
+/* A message often ends its first line with a colon, or explains it in the next. */
+static void sql_gist(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    const char *message = text_of(argv[0]);
+    if (!message)
+        return;
+    message += strspn(message, " \n");
+    int len = (int)strcspn(message, "\n");
+    const char *next = message + len + strspn(message + len, " \n");
+    bool goes_on = len && message[len - 1] == ':';
+    if (text_starts(next, EXPLANATION))
+        next += strlen(EXPLANATION);
+    else if (!goes_on)
+        next = "";
+    const char *joint = !*next ? "" : goes_on ? " " : ": ";
+    give(context,
+         sqlite3_mprintf("%.*s%s%.*s", len, message, joint, (int)strcspn(next, "\n"), next));
+}
+
+static void sql_is_users(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    static const char *const installed[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
+                                            "/lib64/python3",  "/usr/include/",   "/usr/lib/"};
+    const char *file = text_of(argv[0]);
+    bool own =
+        file && (*file != '<' || text_starts(file, "<ipython") || text_starts(file, "<stdin"));
+    for (size_t i = 0; own && i < sizeof installed / sizeof *installed; i++)
+        own = !strstr(file, installed[i]);
+    sqlite3_result_int(context, own);
+}
+
+struct scope scope_of(const json_t *asked)
+{
+    const json_t *since = json_object_get(asked, "since_us");
+    const json_t *until = json_object_get(asked, "until_us");
+    return (struct scope){json_is_integer(since) ? json_integer_value(since) : INT64_MIN,
+                          json_is_integer(until) ? json_integer_value(until) : INT64_MAX,
+                          json_integer_value(json_object_get(asked, "process_id"))};
+}
+
+/* What has no time may have happened within the scope. */
+static void sql_in_scope(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    const struct scope *scope = sqlite3_user_data(context);
+    int64_t time_us = sqlite3_value_int64(argv[1]);
+    bool in_time = sqlite3_value_type(argv[1]) == SQLITE_NULL ||
+                   (time_us >= scope->since_us && time_us <= scope->until_us);
+    sqlite3_result_int(context, in_time && (!scope->process_id ||
+                                            scope->process_id == sqlite3_value_int64(argv[0])));
+}
+
+int words_register(sqlite3 *db, struct scope *scope)
+{
+    static const struct {
+        const char *name;
+        int arguments;
+        void (*call)(sqlite3_context *, int, sqlite3_value **);
+    } functions[] = {
+        {"counted", 2, sql_counted},   {"counted", 3, sql_counted},   {"duration", 1, sql_duration},
+        {"size", 1, sql_size},         {"named", 1, sql_named},       {"gist", 1, sql_gist},
+        {"is_users", 1, sql_is_users}, {"in_scope", 2, sql_in_scope},
+    };
+    int code = SQLITE_OK;
+    for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)
+        code = sqlite3_create_function(db, functions[i].name, functions[i].arguments, SQLITE_UTF8,
+                                       scope, functions[i].call, NULL, NULL);
+    return code;
+}

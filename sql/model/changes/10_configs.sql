@@ -1,0 +1,40 @@
+-- Settings that differ between two runs, or between two compiles if :old_compile is given.
+-- A scope that only one side logged is no change. Reads the private tables, so that each distinct
+-- config is expanded once and not once a compile.
+-- title: Versions and settings
+-- columns: text text
+-- shown: 10
+WITH used AS MATERIALIZED (
+    SELECT DISTINCT 0 AS side, config_id FROM d_config_uses
+    WHERE run_id = :old AND compile_row_id = coalesce(:old_compile, compile_row_id)
+    UNION ALL
+    SELECT DISTINCT 1, config_id FROM d_config_uses
+    WHERE run_id = :new AND compile_row_id = coalesce(:new_compile, compile_row_id)
+), scopes AS (
+    SELECT f.scope
+    FROM used AS u
+    JOIN d_configs AS f ON f.id = u.config_id
+    GROUP BY f.scope
+    HAVING count(DISTINCT u.side) = 2 AND count(*) < 2 * count(DISTINCT u.config_id)
+), seen AS (
+    SELECT f.scope, s.name_id, without_addresses(s.value) AS value,
+        max(u.side = 0) AS in_old, max(u.side = 1) AS in_new
+    FROM used AS u
+    CROSS JOIN d_configs AS f ON f.id = u.config_id AND f.scope IN scopes
+    CROSS JOIN d_settings AS s ON s.config_id = u.config_id
+    GROUP BY 1, 2, 3
+    ORDER BY 1, 2, 3
+)
+SELECT
+    *, printf('%s %s: %s -> %s', scope, name, coalesce(old, '(absent)'), coalesce(new, '(absent)'))
+        AS _text
+FROM (
+    SELECT
+        scope, (SELECT n.name FROM d_setting_names AS n WHERE n.id = name_id) AS name,
+        group_concat(value, ' | ') FILTER (WHERE in_old) AS old,
+        group_concat(value, ' | ') FILTER (WHERE in_new) AS new
+    FROM seen
+    GROUP BY scope, name_id
+    HAVING min(in_old AND in_new) = 0
+)
+ORDER BY scope != 'version', old IS NULL OR new IS NULL, scope, name;

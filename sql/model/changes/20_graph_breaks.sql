@@ -1,0 +1,31 @@
+-- Graph breaks that only one of the two runs has. Where as many came as went in one function for
+-- one reason, the lines only moved.
+-- title: Graph breaks
+-- columns: change word Change, file place, reason text Reason
+-- shown: 10
+WITH lines AS (
+    SELECT
+        b.run_id, b.file, b.line, b.reason, min(b.event_id) AS event_id,
+        regexp_extract(b.file, '[^/]*$') AS base_name,
+        regexp_replace(coalesce(b.function, c.name), '^torch_dynamo_resume_in_|_at_\d+$', '') AS name
+    FROM graph_breaks AS b
+    LEFT JOIN compiles AS c ON c.id = b.compile_row_id
+    WHERE b.run_id IN (:old, :new)
+    GROUP BY b.run_id, b.file, b.line, CASE WHEN b.line IS NULL THEN b.reason END
+), unmatched AS (
+    SELECT * FROM (
+        SELECT *, count(*) OVER (
+            PARTITION BY base_name, line, CASE WHEN line IS NULL THEN reason END
+        ) AS sides
+        FROM lines
+    )
+    WHERE sides = 1 AND :old != :new
+)
+SELECT iif(run_id = :new, 'came', 'went') AS change, name, file, line, reason, event_id,
+    iif(run_id = :new, 'bad', 'good') AS _tone
+FROM (
+    SELECT *, sum(iif(run_id = :new, 1, -1)) OVER (PARTITION BY name, reason) AS balance
+    FROM unmatched
+)
+WHERE balance != 0
+ORDER BY change, file, line;

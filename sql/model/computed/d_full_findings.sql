@@ -1,0 +1,18 @@
+-- d_findings, with what a finding's file may leave out.
+CREATE TEMP VIEW d_full_findings AS SELECT
+    run_id, part, others, kind, coalesce(urgency, 2) AS urgency, title, detail, name, file, line,
+    count, cost_us, compile_row_id, event_id, reasons, remedy,
+    coalesce(command, 'show ' || coalesce(compile_row_id, event_id)) AS command,
+    coalesce(cause, 'unknown') AS cause,
+    coalesce(subject, name) AS subject,
+    coalesce(user_file, iif(is_users(file), file, NULL)) AS user_file,
+    iif(user_file IS NULL, iif(is_users(file), line, NULL), user_line) AS user_line,
+    (
+        SELECT json_group_array(rank) FROM (
+            SELECT DISTINCT p.rank
+            FROM json_each(f.process_ids) AS j CROSS JOIN processes AS p ON p.id = j.value
+            WHERE typeof(p.rank) = 'integer'
+            ORDER BY 1
+        )
+    ) AS ranks
+FROM d_findings AS f;

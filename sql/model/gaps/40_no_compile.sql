@@ -1,0 +1,8 @@
+-- A run with no compile may well have compiled unseen.
+SELECT
+    'This run recorded no compile. Run the program under `compilog run`, or set TORCH_TRACE=DIR and '
+        || '`compilog import DIR`.' AS text,
+    'all' AS hides
+WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run) AND (
+    SELECT last_event_id FROM raw_runs WHERE id = :run
+) <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');

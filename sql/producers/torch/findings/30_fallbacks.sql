@@ -1,0 +1,31 @@
+-- Functions that ran uncompiled for another cause than the recompile limit. Dynamo also skips
+-- frames that have nothing to compile; those have neither a failure nor a break, and are left out.
+-- Of several breaks in one compile, the first brought on the others.
+SELECT
+    *, 'fallback' AS kind, 1 AS urgency,
+    CASE WHEN NOT is_failure THEN named(name) || ' fell back to eager' END AS title,
+    coalesce('Dynamo cannot resume after the break at ' || break_file || ':' || break_line || ': ', '')
+        || gist(reason) AS detail
+FROM (
+    SELECT
+        c.name, c.file, c.line,
+        count(*) AS count,
+        CAST(total(c.duration_us) AS INTEGER) AS cost_us,
+        min(c.id) AS compile_row_id,
+        coalesce(b.reason, c.fail_reason) AS reason,
+        c.status = 'failed' AND c.fail_type IS NOT 'Unsupported' AS is_failure,
+        b.file AS break_file,
+        b.line AS break_line,
+        json_group_array(DISTINCT c.process_id) AS process_ids
+    FROM compiles AS c
+    LEFT JOIN (
+        SELECT compile_row_id, min(id), reason, file, line
+        FROM graph_breaks
+        WHERE run_id = :run
+        GROUP BY compile_row_id
+    ) AS b ON b.compile_row_id = c.id
+    WHERE c.run_id = :run AND c.eager AND c.status != 'limit' AND in_scope(c.process_id, c.start_us)
+        AND coalesce(b.reason, c.fail_reason) IS NOT NULL
+    GROUP BY c.name, c.file, c.line
+)
+ORDER BY cost_us DESC;

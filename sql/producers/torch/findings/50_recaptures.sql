@@ -1,0 +1,21 @@
+-- Compiled autograd's captures after each process's first, by reason. Their cost is the compiles
+-- of the captured graphs.
+SELECT
+    'recapture' AS kind, 'Compiled autograd captured again' AS title, gist(reason) AS detail,
+    json_group_array(DISTINCT process_id) AS process_ids,
+    reason, count(*) AS count, min(event_id) AS event_id,
+    CAST(total((
+        SELECT total(c.duration_us) FROM compiles AS c
+        WHERE c.run_id = :run AND c.process_id = a.process_id
+            AND c.compile_id > a.compile_id || '/' AND c.compile_id < a.compile_id || '0'
+    )) AS INTEGER) AS cost_us
+FROM (
+    SELECT
+        process_id, compile_id, reason, event_id,
+        row_number() OVER (PARTITION BY process_id ORDER BY event_id) AS nth
+    FROM autograd_captures
+    WHERE run_id = :run
+) AS a
+WHERE nth > 1 AND in_scope(process_id, (SELECT time_us FROM raw_events WHERE id = event_id))
+GROUP BY reason
+ORDER BY cost_us DESC;

@@ -1,0 +1,6 @@
+-- PyTorch 2.5's trace has only the reasons for which a compile restarted.
+SELECT
+    'This PyTorch''s trace lacks some graph breaks, and the lines of all. Use `compilog run`, or '
+        || 'import its TORCH_LOGS=+dynamo text with the trace.' AS text,
+    'graph_breaks' AS hides
+WHERE EXISTS (SELECT 1 FROM graph_breaks WHERE run_id = :run AND line IS NULL);

@@ -1,0 +1,2 @@
+-- What the run lacks.
+SELECT * FROM gaps WHERE run_id = :run;
