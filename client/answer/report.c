@@ -75,7 +75,9 @@ json_t *report_build(struct query_session *session, json_t *run)
     add_totals(report, summary);
 
     findings_add(&asker, report, run);
-    if (!json_array_size(row_value(report, "findings")) && !answer_gap_hiding(report, GAPS_ALL))
+    if (!json_array_size(row_value(report, "findings")) &&
+        row_integer(summary, "compiles") > row_integer(summary, "build_compiles") &&
+        !answer_gap_hiding(report, GAPS_ALL))
         answer_add_lead(report,
                         "No failure, graph break, recompile, cache miss or bypass was logged.");
     section_add_lists(&asker, report, report, "report", params_for_run(run));

@@ -4,7 +4,7 @@
  */
 #include "client/answer/ask.h"
 #include "client/answer/answer.h"
-#include "client/cli/command.h"
+#include "client/cli/reply.h"
 #include "common/text.h"
 #include "client/term/output.h"
 

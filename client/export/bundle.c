@@ -1,9 +1,9 @@
-/* bundle.c: writes a run's raw records in the format of client/import/bundle.h. */
+/* bundle.c: writes a run's raw records in the format of client/link/bundle.h. */
 #include "client/export/export.h"
 
 #include "client/export/target.h"
-#include "client/import/bundle.h"
-#include "client/import/frame.h"
+#include "client/link/bundle.h"
+#include "client/link/ingest.h"
 #include "common/memory.h"
 #include "common/print.h"
 

@@ -175,7 +175,7 @@ static void draw_heading(struct pen *pen)
 {
     putchar('\n');
     pen->owed -= 2;
-    pen->indent -= 2;
+    pen->indent--;
     put(pen, STYLE_BOLD, "%s", string_of(pen));
 }
 
@@ -322,7 +322,7 @@ static void draw_command(struct pen *pen)
 
 static void draw_link(struct pen *pen)
 {
-    pen->owed -= pen->owed > 0;
+    pen->owed = 0;
     draw_command(pen);
 }
 
@@ -415,6 +415,10 @@ static void draw_section(json_t *section, const struct page *page, int margin, b
         margin += nested ? 2 : 0;
         print_line(stdout, nested ? STYLE_PLAIN : STYLE_BOLD, "%*s%s", margin, "", title);
     }
+    /* Words that begin an answer's own lines are its verdicts, and stand at the edge. */
+    if (!*title && !nested &&
+        type_of(json_array_get(json_object_get(section, "columns"), 0))->seat == WORD)
+        margin = -2;
     size_t folded = 0;
     size_t index;
     json_array_foreach (pen.rows, index, pen.row) {

@@ -18,6 +18,7 @@ WITH hosts AS (SELECT source FROM d_sources WHERE hosts_builds), own AS (
 SELECT
     count(*) AS compiles,
     count(*) FILTER (WHERE source IN hosts) AS torch_compiles,
+    count(*) FILTER (WHERE source IN d_builders) AS build_compiles,
     count(duration_us) AS timed_compiles,
     count(*) FILTER (WHERE status = 'unfinished') AS unfinished,
     count(DISTINCT process_id) AS processes,

@@ -375,13 +375,17 @@ def test_the_manual_shows_what_the_commands_print(collector):
 
 def test_no_report_reads_a_whole_table(store):
     """Its time would then grow with the store, and not with the run."""
-    small = store.value("SELECT rootpage FROM sqlite_schema WHERE name = 'raw_derive_failures'")
-    paths = sorted((ROOT / "sql/reports").rglob("*.sql"))
+    small = store.rows(
+        "SELECT rootpage FROM sqlite_schema"
+        " WHERE name IN ('raw_derive_failures', 'd_sources', 'd_build_caches')"
+    )
+    folders = ["reports/**", "model/*changes", "**/findings", "**/gaps", "**/report", "**/story"]
+    paths = sorted(path for folder in folders for path in ROOT.glob(f"sql/{folder}/*.sql"))
     scans = set()
-    for path in (path for path in paths if path.parent.name not in ("cookbook", "native")):
+    for path in (path for path in paths if path.parent.name != "cookbook"):
         query = re.sub(r"(?m)^ *--.*", "", path.read_text())
         steps = store.sql(f"EXPLAIN {query}", **dict.fromkeys(re.findall(r"(?<!\?):(\w+)", query)))
-        stored = {s["p1"] for s in steps if s["opcode"] == "OpenRead" and s["p2"] != small}
+        stored = {s["p1"] for s in steps if s["opcode"] == "OpenRead" and (s["p2"],) not in small}
         if any(s["opcode"] in ("Rewind", "Last") and s["p1"] in stored for s in steps):
             scans.add(path.stem)
     assert scans == {"horizon"}  # It reads only the last row.
