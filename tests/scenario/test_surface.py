@@ -98,7 +98,7 @@ def programs():
         yield f"options of {command}", options_of("compilog", command)
     for program in PROGRAMS:
         yield f"options of {program}", options_of(program)
-    yield "settings", re.findall(r'\{"(\w+\.\w+)", &', (ROOT / "daemon/config.c").read_text())
+    yield "settings", re.findall(r'\{"(\w+\.\w+)", &', (ROOT / "daemon/base/config.c").read_text())
 
 
 def paths_in(value, prefix=""):
