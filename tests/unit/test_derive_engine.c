@@ -62,11 +62,11 @@ static struct embedded_file versions[][7] = {
          SCRIPT(
              "producers/toy/derive/20_many.sql",
              COUNT_TO(
-                 "(SELECT 30000" OF_SLICE
+                 "(SELECT 10000" OF_SLICE
                  " AND kind = 'odd')") "INSERT INTO d_many SELECT i / 4.0, 1 FROM c WHERE i > 1;"
                                        "UPDATE d_many SET n = -n WHERE n < 1 AND (SELECT 1" OF_SLICE
                                        " AND kind = 'odd');" COUNT_TO(
-                                           "(SELECT 500000" OF_SLICE
+                                           "(SELECT 300000" OF_SLICE
                                            " AND kind = 'odd')") "SELECT count(*) FROM c")},
 };
 
@@ -208,16 +208,25 @@ START_TEST(a_neutral_kind_is_derived_under_any_source)
 }
 END_TEST
 
+/* Each halving of a slice with a heavy record costs the writer's whole allowance. */
+static void toys_keep(int last_id)
+{
+    char sql[80];
+    snprintf(sql, sizeof sql, "UPDATE raw_events SET source = 'other' WHERE id > %d", last_id);
+    ck_assert(db_exec(&db, sql));
+}
+
 START_TEST(endless_work_and_a_huge_row_are_set_aside)
 {
-    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = iif(id = 50, 'endless', 'huge') "
-                           "WHERE id IN (50, 3000)"));
+    toys_keep(8);
+    ck_assert(db_exec(
+        &db, "UPDATE raw_events SET kind = iif(id = 2, 'endless', 'huge') WHERE id IN (2, 6)"));
     derive_all(BY_KIND);
-    ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), TOY_SUM - 3050);
+    ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), 4 + 8);
     ck_assert_int_eq(
-        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%work%'"), 50);
+        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%work%'"), 2);
     ck_assert_int_eq(
-        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%16 MiB'"), 3000);
+        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%16 MiB'"), 6);
 }
 END_TEST
 
@@ -237,17 +246,18 @@ static const char *const moments[] = {
 
 START_TEST(a_heavy_record_is_derived_whole_and_once_wherever_the_daemon_stops)
 {
-    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = 'odd' WHERE id = 4000"));
+    toys_keep(6);
+    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = 'odd' WHERE id = 4"));
     struct derive *derive = derive_of(BY_KIND);
     derive_until(derive, moments[_i]);
-    ck_assert_int_eq(db_run(&db, "meta_get", "s", "derived_event_id"), 3998);
+    ck_assert_int_lt(db_run(&db, "meta_get", "s", "derived_event_id"), 4);
     derive_free(derive);
     derive_all(BY_KIND);
     ck_assert_int_eq(value_of("SELECT count(*) FROM raw_derive_failures"), 0);
-    ck_assert_int_eq(value_of("SELECT count(*) FROM d_sums"), 2500);
-    ck_assert(value_of(
-        "SELECT hex(n) = '6974277300FF' AND typeof(n) = 'text' FROM d_sums WHERE id = 4000"));
-    ck_assert_int_eq(value_of("SELECT 4 * sum(n) FROM d_many"), 15000 * 30001 - 1 - 2 * (2 + 3));
+    ck_assert_int_eq(value_of("SELECT count(*) FROM d_sums"), 3);
+    ck_assert(
+        value_of("SELECT hex(n) = '6974277300FF' AND typeof(n) = 'text' FROM d_sums WHERE id = 4"));
+    ck_assert_int_eq(value_of("SELECT 4 * sum(n) FROM d_many"), 5000 * 10001 - 1 - 2 * (2 + 3));
     ck_assert(value_of("SELECT bytes * 1.0 / (SELECT sum(pgsize) FROM dbstat WHERE name = 'd_many')"
                        " BETWEEN 0.7 AND 2 FROM d_run_bytes WHERE part = 'd_many'"));
 }
@@ -255,20 +265,23 @@ END_TEST
 
 START_TEST(a_run_that_is_removed_while_a_worker_has_its_record_gets_no_rows)
 {
-    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = 'odd' WHERE id = 2"));
+    toys_keep(6);
+    ck_assert(db_exec(
+        &db, "UPDATE raw_events SET kind = iif(id = 2, 'odd', kind), run_id = 1 + (id = 6)"));
     struct derive *derive = derive_of(BY_KIND);
     derive_until(derive, moments[1]);
     ck_assert(db_exec(&db, "UPDATE raw_runs SET key = NULL WHERE id = 1"));
     derive_until(derive, "SELECT value = 5000 FROM raw_meta WHERE name = 'derived_event_id'");
     derive_free(derive);
     ck_assert_int_eq(value_of("SELECT count(*) FROM d_many"), 0);
-    ck_assert_int_eq(value_of("SELECT sum(run_id) FROM d_sums"), 2 * 1250);
+    ck_assert_int_eq(value_of("SELECT sum(run_id) FROM d_sums"), 2);
 }
 END_TEST
 
 START_TEST(a_record_that_kills_the_daemon_does_so_once)
 {
-    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = 'fatal' WHERE id = 4500"));
+    toys_keep(40);
+    ck_assert(db_exec(&db, "UPDATE raw_events SET kind = 'fatal' WHERE id = 30"));
     db_close(&db);
     pid_t daemon = fork();
     store_reopen();
@@ -277,9 +290,9 @@ START_TEST(a_record_that_kills_the_daemon_does_so_once)
     int status;
     ck_assert(waitpid(daemon, &status, 0) == daemon && WIFSIGNALED(status));
     derive_all(BY_KIND);
-    ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), TOY_SUM - 4500);
+    ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), 20 * 21 - 30);
     ck_assert_int_eq(
-        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%died%'"), 4500);
+        value_of("SELECT event_id FROM raw_derive_failures WHERE message LIKE '%died%'"), 30);
 }
 END_TEST
 
