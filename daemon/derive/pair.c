@@ -106,6 +106,13 @@ static void begin_take(struct pairing *pairing, const struct mark *mark, sqlite3
             text_is(role, "waits") ? ROLE_WAITS : ROLE_NONE);
 }
 
+static void end_take(struct pairing *pairing, const struct mark *mark, sqlite3_stmt *row)
+{
+    int64_t span_id = spans_end(pairing->spans, mark);
+    if (span_id && text_is(text_at(row, MARK_ROLE), "tells"))
+        db_run(pairing->db, "span_pair", "ii", mark->id, span_id);
+}
+
 static void record_note(struct pairing *pairing, const struct mark *mark, int64_t owner_id,
                         const char *inside)
 {
@@ -140,7 +147,7 @@ static void mark_take(struct pairing *pairing, sqlite3_stmt *row)
     if (text_is(kind, "B"))
         begin_take(pairing, &mark, row);
     else if (text_is(kind, "E"))
-        spans_end(pairing->spans, &mark);
+        end_take(pairing, &mark, row);
     else if (text_is(kind, "record"))
         record_take(pairing, &mark, row);
     else if (text_is(kind, "message"))
@@ -165,6 +172,7 @@ static void sql_pair_steps(sqlite3_context *context, int argc, sqlite3_value **a
     sqlite3_stmt *step = rows_of(db, COMPILE_STEP_COLUMNS, argv[0]);
     sqlite3_stmt *mark = rows_of(db, MARK_COLUMNS, argv[1]);
     db_run(db, "records_unpair", "");
+    db_run(db, "spans_unpair", "");
     bool has_step = db_row(db, step);
     bool has_mark = db_row(db, mark);
     while (has_step || has_mark) {

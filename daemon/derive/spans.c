@@ -255,12 +255,12 @@ static void span_close(struct spans *spans, struct process *process, size_t inde
     clock_add(process, mark->thread, -mark->time_us);
 }
 
-void spans_end(struct spans *spans, const struct mark *mark)
+int64_t spans_end(struct spans *spans, const struct mark *mark)
 {
     struct process *process = process_of(spans, mark);
     int index = innermost(process, mark->thread, mark->name);
     if (index < 0)
-        return;
+        return 0;
     struct timed *span = process->open[index];
     if (mark->detail) {
         free((void *)span->begin.detail);
@@ -270,7 +270,9 @@ void spans_end(struct spans *spans, const struct mark *mark)
     int left;
     while (span->depth == 0 && (left = innermost(process, mark->thread, NULL)) > index)
         span_close(spans, process, (size_t)left, mark);
+    int64_t id = span->begin.id << ID_SHIFT;
     span_close(spans, process, (size_t)index, mark);
+    return id;
 }
 
 struct spans *spans_new(struct db *db)

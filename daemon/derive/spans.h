@@ -47,6 +47,8 @@ void spans_finish(struct spans *spans);
 
 struct surroundings spans_around(struct spans *spans, const struct mark *mark);
 void spans_begin(struct spans *spans, const struct mark *mark, struct owner owner, enum role role);
-void spans_end(struct spans *spans, const struct mark *mark);
+
+/* Returns the id of the span that it closed, or 0. */
+int64_t spans_end(struct spans *spans, const struct mark *mark);
 
 #endif

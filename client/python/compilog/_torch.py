@@ -13,7 +13,7 @@ import re
 import sys
 from typing import Any
 
-from . import _exceptions, _inductor, _stream
+from . import _entries, _exceptions, _inductor, _stream
 from ._imports import when_imported
 from ._loggers import Listener, feign_a_handler, tap_logger
 from ._shield import shield_trace
@@ -23,6 +23,15 @@ _AOT_CACHE = "torch._functorch._aot_autograd.autograd_cache"
 _TRACER = "torch._dynamo.symbolic_convert"
 _FRAMES = "torch._dynamo.convert_frame"
 _AUTOGRAD = "torch._dynamo.compiled_autograd"
+_VLLM_MESSAGES = {
+    "vllm.compilation.backends": "",
+    "vllm.compilation.caching": "",
+    "vllm.compilation.decorators": "",
+    "vllm.compilation.monitor": "",
+    "vllm.config.model": "Resolved architecture",
+    "vllm.config.scheduler": "Chunked prefill",
+    "vllm.v1.engine.core": "Initializing a V1",
+}
 _LEVEL_LETTERS = {"DEBUG": "V", "INFO": "I", "WARNING": "W", "ERROR": "E", "CRITICAL": "C"}
 
 _format_message = logging.Formatter().format
@@ -96,6 +105,19 @@ def _tap_compiled_autograd(module: Any, verbose: bool) -> None:
         _tap_messages(name, prefix="" if verbose else "Cache miss")
 
 
+def _tap_vllm(_: object) -> None:
+    """Only these tell of vLLM's own cache. They do not propagate."""
+    for name, prefix in _VLLM_MESSAGES.items():
+        _tap_messages(name, logging.INFO, prefix)
+
+
+def _tap_cudagraphs(_: object) -> None:
+    _tap_messages("torch._inductor.cudagraph_utils.__cudagraphs", logging.WARNING)
+    _tap_messages("torch._inductor.scheduler.__cudagraphs")
+    # At DEBUG this one would work out messages on each call of the compiled function.
+    _tap_messages("torch._inductor.cudagraph_trees.__cudagraphs", logging.INFO)
+
+
 def _send_inherited_strings(first: dict[str, Any]) -> None:
     """PyTorch logs a file's name once, and a late or forked listener has missed that."""
     table = getattr(sys.modules.get("torch._logging.structured"), "INTERN_TABLE", {})
@@ -123,8 +145,12 @@ class _TraceListener:
         if is_first:
             with contextlib.suppress(Exception):
                 _send_inherited_strings(metadata)
+                _entries.send_preamble()
                 _tap_what_old_traces_lack()
         _send(record, next(iter(metadata)), metadata, record.payload)
+        if "chromium_event" in metadata:
+            with contextlib.suppress(Exception):
+                _entries.describe_span(record.payload)
         if is_first:
             with contextlib.suppress(Exception):
                 _log_version()
@@ -151,4 +177,7 @@ def attach() -> None:
         _tap_messages(f"{_TRACER}.__trace_source")
         _tap_messages(f"{_TRACER}.__trace_bytecode")
     when_imported(_AUTOGRAD, lambda module: _tap_compiled_autograd(module, verbose))
+    when_imported("torch._inductor.config", _tap_cudagraphs)
+    when_imported("vllm.logger", _tap_vllm)
+    _entries.watch()
     _inductor.watch()

@@ -15,7 +15,8 @@ SELECT
     c.line, -- The line where the function begins.
     c.status, -- ok, failed, limit (the recompile limit) or unfinished.
     c.start_us, -- When it began.
-    c.duration_us, -- The producer's own figure; NULL if unfinished or known only from a text log.
+    -- The producer's own figure, or its span's; NULL if unfinished or known only from a text log.
+    coalesce(c.stated_us, c.duration_us) AS duration_us,
     c.fail_type, -- The class of the failure.
     c.fail_reason, -- Its message, without addresses and object ids.
     c.eager, -- 1 if PyTorch gave up and ran the function uncompiled.
@@ -28,5 +29,10 @@ SELECT
     c.peak_memory_bytes, -- A native compile's largest resident size.
     c.exit_code, -- A native compile's status: 128 + N after signal N.
     c.event_id, -- The record of its result, which holds every other metric.
-    c.changed_id -- The event that last changed this row.
+    c.changed_id, -- The event that last changed this row.
+    -- The way in, if not torch.compile's: aot_compile, aoti, export, precompile or load.
+    c.entry,
+    -- duration_us, but for a strict export in a saved trace, of which PyTorch times only a part.
+    c.duration_us AS wall_us,
+    c.parent_id -- The compile that it is a part of. Totals leave it out.
 FROM d_compiles AS c;

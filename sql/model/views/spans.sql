@@ -14,5 +14,7 @@ SELECT
     s.start_us, -- When it began.
     s.duration_us, -- NULL while it is open, and for good if its process was killed.
     s.self_us, -- Its duration less that of its children.
-    s.changed_id -- The event that last changed this row.
+    s.changed_id, -- The event that last changed this row.
+    -- self_us, less what another thread's span has of it. These add up within a process.
+    coalesce(s.wall_us, s.self_us) AS wall_us
 FROM d_spans AS s;

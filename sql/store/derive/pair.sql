@@ -119,3 +119,9 @@ DELETE FROM paired_records
 
 -- name: record_pair
 INSERT INTO paired_records VALUES (?1, nullif(?2, 0), nullif(?3, 0), ?4)
+
+-- name: spans_unpair
+DELETE FROM paired_spans
+
+-- name: span_pair
+INSERT INTO paired_spans VALUES (?1, ?2)

@@ -29,6 +29,7 @@ CREATE TABLE d_compiles (
     joinable INTEGER, -- 1 while further spans may extend it
     -- PyTorch
     eager INTEGER,
+    stated_us INTEGER, -- its own figure, where the view gives that and not duration_us
     backend_us INTEGER,
     inductor_us INTEGER,
     guard_count INTEGER,

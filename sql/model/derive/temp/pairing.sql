@@ -1,5 +1,5 @@
 -- SELECT pair_steps('STEPS', 'MARKS') opens and closes compiles, and pairs spans. It reads the two
--- tables or views that it is given, merged by id, and writes d_compiles, d_spans and the table
+-- tables or views that it is given, merged by id, and writes d_compiles, d_spans and the tables
 -- below. All rows have id, run_id, process_id, time_us, compile_id and source.
 --
 -- STEPS also has phase, trust, name, file, line and step, which acts on the latest compile of that
@@ -27,3 +27,6 @@ CREATE TEMP TABLE paired_records (
     step_row_id INTEGER, -- the compile that its own step acted on
     inside TEXT -- the name of the innermost open span
 );
+
+-- The span that each end with the role `tells` closed.
+CREATE TEMP TABLE paired_spans (id INTEGER PRIMARY KEY, span_id INTEGER);

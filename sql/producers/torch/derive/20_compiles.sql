@@ -15,7 +15,12 @@ SELECT
     m.co_name,
     m.co_filename,
     m.co_firstlineno,
-    CAST(coalesce(m.start_time_us, round(m.start_time * 1e6)) AS INTEGER),
+    -- A run-time record is opened only once its first span has ended.
+    CAST(coalesce(
+        iif(m.is_runtime, min(m.start_time_us, m.end_time_us - m.duration_us), NULL),
+        m.start_time_us,
+        round(m.start_time * 1e6)
+    ) AS INTEGER),
     CAST(round(coalesce(
         m.duration_us,
         m.entire_frame_compile_time_s * 1e6,
@@ -23,7 +28,8 @@ SELECT
         m.backward_cumulative_compile_time_us,
         m.inductor_compile_time_s * 1e6,
         m.elapsed_time * 1e6,
-        nullif(m.dynamo_time_before_restart_s, 0) * 1e6
+        nullif(m.dynamo_time_before_restart_s, 0) * 1e6,
+        m.end_time_us - m.start_time_us
     )) AS INTEGER),
     CAST(round(coalesce(
         m.aot_autograd_cumulative_compile_time_us, m.backend_compile_time_s * 1e6
@@ -110,16 +116,19 @@ WHERE p.id = torch_events.id;
 UPDATE torch_metrics
 SET compile_row_id = (SELECT p.step_row_id FROM paired_records AS p WHERE p.id = torch_metrics.id);
 
+-- A compile that was made from a span keeps the span's time: its metrics hold only a part of it.
 UPDATE d_compiles
 SET (
     start_us, duration_us, backend_us, inductor_us, guard_count, op_count, aot_cache_tier,
     fx_cache_tier, fail_type, fail_reason, status, eager
 ) = (
     SELECT
-        coalesce(m.start_us, d_compiles.start_us), m.duration_us, m.backend_us, m.inductor_us,
+        iif(entry IS NULL, coalesce(m.start_us, d_compiles.start_us), d_compiles.start_us),
+        iif(entry IS NULL, m.duration_us, d_compiles.duration_us),
+        iif(entry IS NULL, m.backend_us, NULL), m.inductor_us,
         m.guard_count, m.op_count, m.aot_cache_tier, m.fx_cache_tier, m.fail_type,
         without_addresses(m.fail_reason),
-        CASE WHEN m.at_limit THEN 'limit' WHEN m.fail_type IS NULL THEN 'ok' ELSE 'failed' END,
+        CASE WHEN m.at_limit THEN 'limit' WHEN m.fail_type IS NULL THEN status ELSE 'failed' END,
         CASE
             WHEN m.at_limit THEN m.fail_type NOT GLOB 'FailOn*'
             WHEN m.fail_type IS NULL THEN m.unguarded

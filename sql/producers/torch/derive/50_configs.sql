@@ -1,8 +1,6 @@
 -- Every metrics record repeats some 30 KB of config. A long value is stored once, so its mark
 -- identifies it, and only a config that the store lacks is unpacked.
 
-DELETE FROM torch_configs;
-
 INSERT INTO torch_configs
 SELECT *, digest(scope || stored)
 FROM (
@@ -69,3 +67,5 @@ INSERT OR IGNORE INTO d_config_uses
 SELECT t.run_id, t.compile_row_id, c.id
 FROM torch_configs AS t
 CROSS JOIN d_configs AS c ON c.digest = t.digest;
+
+DELETE FROM torch_configs;

@@ -68,20 +68,3 @@ WHERE k.type = 'array' AND k.key < 1024 AND NOT EXISTS (
     WHERE n.compile_row_id = m.compile_row_id AND n.kind = 'kernels' AND n.id < m.id << 20
         AND n.tag = 'compile'
 );
-
-INSERT OR IGNORE INTO d_notes (
-    id, run_id, process_id, trust, compile_id, compile_row_id, time_us, kind, name, tag, amount,
-    detail
-)
-SELECT
-    s.id, s.run_id, s.process_id, 3, s.compile_id, s.compile_row_id, e.time_us, 'kernels',
-    coalesce(regexp_extract(s.name, '^(.*)_template_autotuning$'), s.detail), 'autotune',
-    s.duration_us, iif(s.name GLOB 'CachingAutotuner.*', s.name, s.detail)
-FROM torch_marks AS e
-CROSS JOIN d_spans AS s ON s.changed_id = e.id AND s.name = e.name
-WHERE e.mark = 'E' AND s.duration_us IS NOT NULL AND (
-    e.name GLOB '*_template_autotuning'
-    OR e.name IN (
-        'CachingAutotuner.benchmark_all_configs', 'CachingAutotuner.coordinate_descent_tuning'
-    )
-);

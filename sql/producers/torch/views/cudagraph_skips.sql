@@ -1,4 +1,4 @@
--- One row per compile that asked for CUDA graphs and did not get them.
+-- One row per time that PyTorch refused CUDA graphs, in a compile or at run time.
 CREATE VIEW cudagraph_skips AS
 SELECT
     n.run_id, -- Its run.
@@ -8,6 +8,7 @@ SELECT
     n.reason, -- Why, without addresses.
     n.file, -- The user's file, if the reason names one.
     n.line, -- The line in that file.
-    n.id >> 20 AS event_id -- The record that reported it.
+    n.id >> 20 AS event_id, -- The record that reported it.
+    coalesce(n.tag, 'unknown') AS cause -- A stable name for the reason, such as mutated_inputs.
 FROM d_notes AS n
 WHERE n.kind = 'cudagraph_skips';

@@ -13,6 +13,7 @@ CREATE TABLE d_torch_streams (
     is_text INTEGER NOT NULL,
     process_id INTEGER NOT NULL, -- whose answers it gives: its own id, or a text log's trace
     parent_pid INTEGER,
+    served_pid INTEGER, -- for a compile worker, the process that it compiles for
     has_logs INTEGER NOT NULL DEFAULT 0 -- some of its answers may come from log messages
 );
 CREATE INDEX d_torch_streams_by_run ON d_torch_streams (run_id, pid);
@@ -69,3 +70,29 @@ CREATE TABLE d_traced_bytecode (
     op TEXT
 );
 CREATE INDEX d_traced_bytecode_by_run ON d_traced_bytecode (run_id, process_id, compile_id);
+
+-- The times in which a compile waited for a worker process to generate its code.
+CREATE TABLE d_torch_waits (
+    run_id INTEGER NOT NULL,
+    start_us INTEGER NOT NULL,
+    end_id INTEGER PRIMARY KEY,
+    end_us INTEGER NOT NULL,
+    process_id INTEGER NOT NULL,
+    compile_id TEXT,
+    compile_row_id INTEGER NOT NULL
+);
+CREATE INDEX d_torch_waits_by_run ON d_torch_waits (run_id, end_us);
+CREATE INDEX d_spans_unowned ON d_spans (run_id, start_us) WHERE compile_row_id IS NULL;
+
+-- What to take out of a graph's text before comparing ranks.
+CREATE TABLE d_torch_graph_noise (pattern TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO d_torch_graph_noise
+VALUES ('(?m)^ *#.*\n|(?<=cuda|xpu|hpu|npu|mtia):\d+|, index ?= ?\d+(?=\))');
+
+-- How many records a run has of each kind or artifact that we do not know.
+CREATE TABLE d_torch_unknown (
+    run_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (run_id, name)
+) WITHOUT ROWID;

@@ -68,6 +68,7 @@ CREATE VIRTUAL TABLE temp.torch_config_fields USING json_fields(
 
 CREATE VIRTUAL TABLE temp.torch_metric_fields USING json_fields(
     is_runtime, is_forward, co_name, co_filename, co_firstlineno, start_time_us, start_time,
+    end_time_us,
     duration_us, entire_frame_compile_time_s, dynamo_cumulative_compile_time_us,
     backward_cumulative_compile_time_us, inductor_compile_time_s, elapsed_time,
     dynamo_time_before_restart_s, aot_autograd_cumulative_compile_time_us, backend_compile_time_s,
@@ -181,6 +182,11 @@ SELECT
     id, run_id, process_id, thread, mark_us AS time_us, compile_id, name, detail, mark,
     forward_only, 'torch' AS source, entry,
     CASE
+        WHEN mark = 'E' THEN CASE
+            WHEN name GLOB '*_template_*' OR name GLOB 'CachingAutotuner.*'
+                OR name IN ('CUDAGraphNode.record', 'compile_file', 'fx_codegen_and_compile')
+            THEN 'tells'
+        END
         WHEN entry IS NOT NULL THEN iif(entry = 'load', 'joins', 'opens')
         WHEN name = 'async_compile.wait' THEN 'waits'
     END AS role
