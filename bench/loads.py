@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import ROOT, output
 from servers import collector
 
-CORPUS = Path(os.environ.get("COMPILOG_CORPUS", ROOT.parent / "shared/corpus")) / "torch"
+CORPUS = Path(os.environ.get("COMPILOG_CORPUS", ROOT.parent / "shared/corpus"))
 BYE = '{"bye":1}\n'
 START_US = 1_798_000_000_000_000
 # Stand in the traces' lines where each copy differs.
@@ -57,11 +57,11 @@ def plain(directory: Path, count: int, width: int, size: int = 300) -> Load:
     return load_write(directory, streams, width)
 
 
-def trace_files(directory: Path) -> list[Path]:
+def trace_files(directory: Path, family: str = "torch") -> list[Path]:
     """The optional corpus of traces, or else the bundled ones, unpacked into `directory`."""
-    if CORPUS.exists():
-        return sorted(CORPUS.rglob("dedicated_log*"))
-    for packed in (ROOT / "tests/fixtures/torch").rglob("dedicated_log*.zst"):
+    if (CORPUS / family).exists():
+        return sorted((CORPUS / family).rglob("dedicated_log*"))
+    for packed in (ROOT / "tests/fixtures" / family).rglob("dedicated_log*.zst"):
         subprocess.run(["zstd", "-qdf", packed, "-o", directory / packed.stem], check=True)
     return sorted(directory.glob("dedicated_log*"))
 
@@ -75,11 +75,11 @@ def salted(value: object) -> object:
 
 
 @functools.cache
-def traces() -> list[list[str]]:
+def traces(family: str = "torch") -> list[list[str]]:
     """The lines of each traced process, with a place for salt at the end of every long text."""
     sql = "SELECT process_id, kind, source, time_us, origin, data, payload FROM events ORDER BY id"
     with collector() as server:
-        output(*server.cli("import", *trace_files(server.dir)))
+        output(*server.cli("import", *trace_files(server.dir, family)))
         rows = json.loads(output(*server.cli("sql", "--format", "json", sql)))
     processes: dict[int, list[str]] = {}
     for row in rows:
@@ -96,8 +96,8 @@ def varied(lines: list[str], number: int) -> Iterator[str]:
     return (line.replace(SALT, salt) for line in lines)
 
 
-def real(directory: Path, copies: int, width: int, salt: int = 0) -> Load:
-    streams = (varied(lines, salt + copy) for copy in range(copies) for lines in traces())
+def real(directory: Path, copies: int, width: int, salt: int = 0, family: str = "torch") -> Load:
+    streams = (varied(lines, salt + copy) for copy in range(copies) for lines in traces(family))
     return load_write(directory, streams, width)
 
 

@@ -93,6 +93,11 @@ def real(passes: int) -> None:
         compare("Real traces", loads.real(directory, 4, 8), passes, bare=False)
 
 
+def vllm(passes: int) -> None:
+    with scratch() as directory:
+        compare("vLLM's traces", loads.real(directory, 12, 8, family="vllm"), passes, bare=False)
+
+
 def import_once(files: list[Path]) -> tuple[float, int]:
     with scratch() as directory:
         with Compilog(directory) as server:

@@ -4,6 +4,7 @@ import argparse
 import resource
 from collections.abc import Callable
 
+import acks
 import clients
 import footprint
 import forward
@@ -15,6 +16,8 @@ import web
 PARTS: dict[str, Callable[[int], None]] = {
     "small": rates.small,
     "real": rates.real,
+    "vllm": rates.vllm,
+    "acks": acks.measure,
     "import": rates.imports,
     "clients": clients.costs,
     "footprint": footprint.measure,

@@ -46,8 +46,7 @@ static void snapshot_pin(struct apart *apart, const char *path)
 {
     struct db *db = apart->db;
     db_begin(db, false);
-    db_run(db, "meta_set", "si", "derive_workers",
-           db_run(db, "meta_get", "s", "derive_workers") + 1);
+    db_run(db, "meta_add", "si", "derive_workers", INT64_C(1));
     if (!db_commit(db))
         return;
     if (!db_open(&apart->pin, path, SQLITE_OPEN_READONLY) ||

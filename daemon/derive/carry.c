@@ -124,5 +124,5 @@ void carry_advance(struct db *db)
     db_run(db, "meta_set", "si", "carry_stage", (int64_t)stage);
     /* Stored-once rows were all copied, since nothing here knows which of them are used. */
     if (stage == CARRY_SCRIPTS)
-        db_run(db, "sweep_ask", "");
+        db_run(db, "meta_add", "si", "sweeps_asked", INT64_C(1));
 }

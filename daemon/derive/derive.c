@@ -196,6 +196,7 @@ static void job_try(struct derive *derive, const struct job *job)
     scripts_run(derive->scripts, job, limits, &failure);
     meter_end(&derive->meter);
     int64_t work = work_done();
+    db_run(db, "meta_add", "si", "derive_work", work);
     db_run(db, "meta_set", "si", job_mark_name(job), job->mark);
     if (failure.code)
         job_fail(derive, job, &failure, false);
@@ -263,7 +264,7 @@ bool derive_has_upkeep(struct derive *derive)
 
 void derive_sweep(struct derive *derive)
 {
-    db_run(derive->db, "sweep_ask", "");
+    db_run(derive->db, "meta_add", "si", "sweeps_asked", INT64_C(1));
 }
 
 int64_t derive_bytes(const struct derive *derive)

@@ -115,8 +115,10 @@ bool replay_write(struct buf *out, sqlite3 *handle, const struct shape *table, i
     return true;
 }
 
-void replay_write_mark(struct buf *out, const struct job *job)
+void replay_write_mark(struct buf *out, const struct job *job, int64_t work)
 {
+    buf_printf(out, "UPDATE raw_meta SET value = value + %" PRId64 " WHERE name = 'derive_work';",
+               work);
     buf_printf(out, "REPLACE INTO raw_meta VALUES ('%s', %" PRId64 "), ('pieces_whole', 0);",
                job_mark_name(job), job->mark);
 }

@@ -9,7 +9,7 @@
 /* From a preupdate hook. False if the new row is larger than JOB_ROW_BYTES. */
 bool replay_write(struct buf *out, sqlite3 *handle, const struct shape *table, int operation);
 
-/* What notes that the job is done. */
-void replay_write_mark(struct buf *out, const struct job *job);
+/* What notes that the job is done, and its work. */
+void replay_write_mark(struct buf *out, const struct job *job, int64_t work);
 
 #endif

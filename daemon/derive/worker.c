@@ -155,7 +155,7 @@ int derive_worker_main(const struct embedded_file *files)
     scripts_run(scripts, &order.job, (struct job_limits){order.work_limit, 0, INT_MAX}, &failure);
     if (failure.code)
         failure_send(&failure);
-    replay_write_mark(&worker.piece, &order.job);
+    replay_write_mark(&worker.piece, &order.job, work_done());
     piece_send(&worker);
     message_send(WORKER_DONE, "");
     _exit(EXIT_SUCCESS);

@@ -54,9 +54,6 @@ SELECT count(*) FROM (
     LIMIT ?3
 );
 
--- name: sweep_ask
-INSERT INTO raw_meta VALUES ('sweeps_asked', 1) ON CONFLICT DO UPDATE SET value = value + 1;
-
 -- name: pieces_exist
 SELECT count(*) FROM sqlite_schema WHERE name = 'd_pieces';
 

@@ -7,6 +7,9 @@ SELECT value FROM raw_meta WHERE name = ?1;
 INSERT INTO raw_meta (name, value) VALUES (?1, ?2)
 ON CONFLICT DO UPDATE SET value = excluded.value;
 
+-- name: meta_add
+INSERT INTO raw_meta (name, value) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2;
+
 -- name: begin
 BEGIN IMMEDIATE;
 

@@ -239,7 +239,7 @@ static void derive_until(struct derive *derive, const char *condition)
 }
 
 static const char *const moments[] = {
-    "SELECT count(*) FROM raw_meta WHERE name = 'derive_workers'",
+    "SELECT value FROM raw_meta WHERE name = 'derive_workers'",
     "SELECT count(*) FROM d_pieces",
     "SELECT count(*) FROM d_many",
 };
