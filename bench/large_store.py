@@ -63,6 +63,7 @@ def rows(store: Path, passes: int) -> Iterator[tuple[str, str]]:
             ("check", last, "--max-recompiles", "1000"),
             ("tail", last, "--no-follow"),
             ("runs",),
+            ("metrics",),
         ):
             yield f"`{name}`", f"{median_ms(passes, *server.cli(name, *arguments)):.0f} ms"
 

@@ -3,6 +3,7 @@
 
 #include "daemon/base/functions/linear.h"
 #include "daemon/base/functions/regex.h"
+#include "daemon/base/functions/users.h"
 #include "daemon/base/json/scan.h"
 
 #include <xxhash.h>
@@ -62,6 +63,8 @@ int functions_register(sqlite3 *db)
     int result = regex_register(db);
     if (result == SQLITE_OK)
         result = linear_register(db);
+    if (result == SQLITE_OK)
+        result = users_register(db);
     if (result == SQLITE_OK)
         result =
             sqlite3_create_function(db, "digest", 1, FUNCTION_PURE, NULL, sql_digest, NULL, NULL);
