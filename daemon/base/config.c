@@ -2,10 +2,11 @@
 #include "daemon/base/config.h"
 
 #include "common/clock.h"
+#include "common/units.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <ini.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,39 +15,47 @@
 #define MIB (INT64_C(1) << 20)
 #define GB INT64_C(1000000000)
 
-struct unit {
-    const char *name;
-    int64_t scale;
-};
-
 struct quantity {
-    const struct unit *units; /* largest first */
+    bool (*parse)(const struct quantity *quantity, const char *text, int64_t *out);
+    const struct unit *units;
     const char *example;
 };
 
-static const struct unit duration_units[] = {
-    {"w", 7 * US_PER_DAY},
-    {"d", US_PER_DAY},
-    {"h", 3600 * US_PER_SECOND},
-    {"min", 60 * US_PER_SECOND},
-    {"s", US_PER_SECOND},
-    {"ms", US_PER_MS},
-    {NULL, 0},
-};
-static const struct unit size_units[] = {
-    {"TiB", MIB << 20}, {"TB", 1000 * GB}, {"GiB", MIB << 10}, {"GB", GB}, {"MiB", MIB},
-    {"MB", 1000000},    {"KiB", 1024},     {"kB", 1000},       {"B", 1},   {NULL, 0},
-};
-static const struct unit count_units[] = {{"", 1}, {NULL, 0}};
+static bool amount_parse(const struct quantity *quantity, const char *text, int64_t *out)
+{
+    return units_parse(quantity->units, text, 0, out);
+}
+
+static bool count_parse(const struct quantity *quantity, const char *text, int64_t *out)
+{
+    (void)quantity;
+    char *end;
+    double number = strtod(text, &end);
+    if (!isdigit((unsigned char)*text) || end[strspn(end, " ")] || number >= 1e18)
+        return false;
+    *out = (int64_t)number;
+    return (double)*out == number;
+}
+
+static bool name_parse(const struct quantity *quantity, const char *text, int64_t *out)
+{
+    const struct unit *unit = quantity->units;
+    while (unit->name && strcasecmp(text, unit->name) != 0)
+        unit++;
+    *out = unit->scale;
+    return unit->name != NULL;
+}
+
+static const struct unit no_units[] = {{"", 1}, {0}};
 static const struct unit level_names[] = {
-    {"error", LOG_ERR}, {"warning", LOG_WARNING}, {"info", LOG_INFO}, {"debug", LOG_DEBUG},
-    {NULL, 0},
+    {"error", LOG_ERR}, {"warning", LOG_WARNING}, {"info", LOG_INFO}, {"debug", LOG_DEBUG}, {0},
 };
 
-static const struct quantity duration = {duration_units, "a time such as 30d, 12h, 5min or 30s"};
-static const struct quantity size = {size_units, "a size such as 10GB or 512MiB"};
-static const struct quantity count = {count_units, "a whole number"};
-static const struct quantity level = {level_names, "error, warning, info or debug"};
+static const struct quantity duration = {amount_parse, units_of_time,
+                                         "a time such as 30d, 12h, 5min or 30s"};
+static const struct quantity size = {amount_parse, units_of_size, "a size such as 10GB or 512MiB"};
+static const struct quantity count = {count_parse, no_units, "a whole number"};
+static const struct quantity level = {name_parse, level_names, "error, warning, info or debug"};
 
 static const struct setting {
     const char *name;
@@ -84,35 +93,6 @@ static int64_t *setting_slot(struct config *config, const struct setting *settin
     return (int64_t *)(void *)((char *)config + setting->offset);
 }
 
-static void quantity_print(struct buf *out, const struct quantity *quantity, int64_t value)
-{
-    const struct unit *unit = quantity->units;
-    while (unit[1].name && value % unit->scale != 0)
-        unit++;
-    buf_printf(out, "%" PRId64 "%s", value / unit->scale, unit->name);
-}
-
-static bool quantity_parse(const struct quantity *quantity, const char *text, int64_t *out)
-{
-    double number = 1;
-    const char *name = text;
-    if (quantity != &level) {
-        char *end;
-        number = strtod(text, &end);
-        if (end == text || text[0] < '0' || text[0] > '9')
-            return false;
-        name = end + strspn(end, " ");
-    }
-    for (const struct unit *unit = quantity->units; unit->name; unit++) {
-        double value = number * (double)unit->scale;
-        if (strcasecmp(name, unit->name) == 0 && value < 1e18) {
-            *out = (int64_t)value;
-            return quantity != &count || (double)*out == value;
-        }
-    }
-    return false;
-}
-
 static bool setting_apply(struct config *config, const char *name, const char *text,
                           struct buf *error)
 {
@@ -126,14 +106,14 @@ static bool setting_apply(struct config *config, const char *name, const char *t
 
     int64_t value = 0;
     bool off = !setting->least && (strcmp(text, "off") == 0 || strcmp(text, "0") == 0);
-    if (!off && !quantity_parse(setting->quantity, text, &value)) {
+    if (!off && !setting->quantity->parse(setting->quantity, text, &value)) {
         buf_printf(error, "%s must be %s%s, not '%s'", name, setting->quantity->example,
                    setting->least ? "" : ", or off", text);
         return false;
     }
     if (value < setting->least) {
         buf_printf(error, "%s must be at least ", name);
-        quantity_print(error, setting->quantity, setting->least);
+        units_put(error, setting->quantity->units, setting->least);
         return false;
     }
     *setting_slot(config, setting) = value;
@@ -220,7 +200,7 @@ static void limit_describe(struct buf *out, const char *name, const struct quant
 {
     buf_puts(out, name);
     if (value)
-        quantity_print(out, quantity, value);
+        units_put(out, quantity->units, value);
     else
         buf_puts(out, "off");
 }

@@ -36,9 +36,35 @@ START_TEST(the_sample_shows_each_default)
 }
 END_TEST
 
+/* Forms that the first release took, with the values that it gave them. */
+static const struct {
+    const char *setting;
+    size_t offset;
+    int64_t value;
+} forms[] = {
+    {"retention.max_age=1.5 H", offsetof(struct config, retention.age_us), 5400000000},
+    {"retention.max_age=2e1Min", offsetof(struct config, retention.age_us), 1200000000},
+    {"retention.max_age=0s", offsetof(struct config, retention.age_us), 0},
+    {"retention.max_size=off", offsetof(struct config, retention.bytes), 0},
+    {"retention.max_size=3.kb", offsetof(struct config, retention.bytes), 3000},
+    {"retention.max_size=0x10 KiB", offsetof(struct config, retention.bytes), 16384},
+    {"retention.max_size=900000TB", offsetof(struct config, retention.bytes), 900000000000000000},
+    {"query.max_workers=1e2 ", offsetof(struct config, query_workers), 100},
+    {"query.max_workers=4.0", offsetof(struct config, query_workers), 4},
+    {"log.level=DEBUG", offsetof(struct config, log_level), 7},
+};
+
+START_TEST(each_released_form_keeps_its_value)
+{
+    struct config config = config_with(forms[_i].setting);
+    ck_assert_mem_eq((char *)&config + forms[_i].offset, &forms[_i].value, sizeof(int64_t));
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("config");
     tcase_add_test(tests, the_sample_shows_each_default);
+    tcase_add_loop_test(tests, each_released_form_keeps_its_value, 0, sizeof forms / sizeof *forms);
     return suite_run("config", tests);
 }
