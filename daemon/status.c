@@ -5,6 +5,7 @@
 #include "common/utf8.h"
 #include "daemon/base/memory.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -51,13 +52,52 @@ static json_t *text_or_null(const char *text)
     return value;
 }
 
-const char *status_problem(const struct store_stats *store, const char *spool_problem)
+static const char *end_dropped(const struct paying_run *run)
+{
+    return run->is_full ? "newest" : "oldest";
+}
+
+static const char *dropping_describe(const struct upkeep_stats *upkeep, struct problem_room *room)
+{
+    const struct paying_run *run = upkeep->paying;
+    snprintf(room->text, sizeof room->text,
+             "dropping the %s records of run %" PRId64 " (%s), which has outgrown its share of "
+             "retention.max_size%s",
+             end_dropped(run), run->id, run->name,
+             upkeep->paying_count > 1 ? ", and records of other runs" : "");
+    return room->text;
+}
+
+const char *status_problem(const struct store_stats *store, const char *spool_problem,
+                           struct problem_room *room)
 {
     if (store->problem[0])
         return store->problem;
     if (*spool_problem)
         return spool_problem;
-    return store->wal_pinned ? "a reader keeps the write-ahead log above query.max_wal_size" : NULL;
+    if (store->wal_pinned)
+        return "a reader keeps the write-ahead log above query.max_wal_size";
+    if (store->upkeep.paying_count)
+        return dropping_describe(&store->upkeep, room);
+    if (!store->derive_failures)
+        return NULL;
+    snprintf(room->text, sizeof room->text,
+             "answers lack records that could not be derived: %" PRId64
+             ", listed in raw_derive_failures",
+             store->derive_failures);
+    return room->text;
+}
+
+static json_t *dropping_list(const struct upkeep_stats *upkeep)
+{
+    json_t *list = memory_require(json_array());
+    for (const struct paying_run *run = upkeep->paying; run < upkeep->paying + upkeep->paying_count;
+         run++)
+        json_array_append_new(list, json_pack("{sI so sI ss sI}", "run_id", (json_int_t)run->id,
+                                              "name", text_or_null(run->name), "uid",
+                                              (json_int_t)run->uid, "drops", end_dropped(run),
+                                              "trimmed_records", (json_int_t)run->trimmed_records));
+    return list;
 }
 
 json_t *status_describe(const struct status_parts *parts)
@@ -91,15 +131,18 @@ json_t *status_describe(const struct status_parts *parts)
         {"retention_age_us", retention->age_us},
         {"retention_bytes", retention->bytes},
         {"retention_payload_age_us", retention->payload_age_us},
-        {"removed_runs", store->removed_runs},
+        {"removed_runs", store->upkeep.removed_runs},
+        {"trimmed_records", store->upkeep.trimmed_records},
     };
 
-    json_t *status = memory_require(json_pack("{ss so so sf}", "version", COMPILOG_VERSION,
-                                              "database", text_or_null(parts->database), "problem",
-                                              text_or_null(status_problem(store, ingest->problem)),
-                                              "records_per_second", rate_per_second(parts->rate)));
+    struct problem_room room;
+    json_t *status = memory_require(json_pack(
+        "{ss so so sf}", "version", COMPILOG_VERSION, "database", text_or_null(parts->database),
+        "problem", text_or_null(status_problem(store, ingest->problem, &room)),
+        "records_per_second", rate_per_second(parts->rate)));
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
         json_object_set_new(status, counts[i].name, json_integer(counts[i].value));
+    json_object_set_new(status, "dropping", dropping_list(&store->upkeep));
     bool forwards = store->forwarded_us != 0;
     json_object_set_new(status, "forward_lag",
                         forwards ? json_integer(store->last_event_id - store->forwarded_event_id)

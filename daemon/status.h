@@ -19,6 +19,10 @@ struct rate {
 
 void rate_note(struct rate *rate, int64_t stored_records);
 
+struct problem_room {
+    char text[320];
+};
+
 struct status_parts {
     const char *database;
     const struct config *config;
@@ -32,6 +36,7 @@ struct status_parts {
 json_t *status_describe(const struct status_parts *parts);
 
 /* What stops or degrades storing, or NULL. */
-const char *status_problem(const struct store_stats *store, const char *spool_problem);
+const char *status_problem(const struct store_stats *store, const char *spool_problem,
+                           struct problem_room *room);
 
 #endif

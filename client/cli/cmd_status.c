@@ -40,6 +40,7 @@ static const struct metric {
     {"retention_bytes", "retention_bytes", "Size limit of the database, or 0."},
     {"retention_payload_age_us", "retention_payload_age_seconds", "Age limit of a payload, or 0."},
     {"removed_runs", "removed_runs_total", "Runs that retention or prune removed."},
+    {"trimmed_records", "trimmed_records_total", "Old records that large runs gave up."},
     {"forward_lag", "forward_lag_events", "Events that are not forwarded yet."},
     {"forwarded_us", "forwarded_timestamp_seconds", "When events were last forwarded."},
 };
@@ -118,6 +119,19 @@ static void print_flow(json_t *status)
            count_of(status, "derive_failures").text);
 }
 
+static void print_dropping(json_t *status)
+{
+    size_t index;
+    json_t *run;
+    json_array_foreach (json_object_get(status, "dropping"), index, run) {
+        print_label(index ? "" : "Dropping");
+        print_line(stdout, STYLE_PLAIN,
+                   "the %s records of run %" PRId64 " (%s) of uid %" PRId64 "; %s trimmed so far",
+                   row_text(run, "drops"), row_integer(run, "run_id"), row_text(run, "name"),
+                   row_integer(run, "uid"), count_of(run, "trimmed_records").text);
+    }
+}
+
 static void print_text(json_t *status)
 {
     print_label("Collector");
@@ -139,6 +153,7 @@ static void print_text(json_t *status)
     if (row_integer(status, "retention_payload_age_us"))
         printf(", payloads %s", limit_of(status, "retention_payload_age_us").text);
     printf("; runs removed: %s\n", count_of(status, "removed_runs").text);
+    print_dropping(status);
     if (row_is_null(status, "forward_lag"))
         return;
     print_label("Forwarding");

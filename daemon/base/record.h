@@ -36,6 +36,7 @@ struct stream_row {
     uid_t uid;
     char key[COMPILOG_STREAM_HEX + 1]; /* empty if the stream cannot resume */
     /* The writer's own. */
+    int64_t submitted; /* records in its queue, under its lock */
     bool imported;
     int64_t id;
     int64_t run_id;
@@ -70,6 +71,7 @@ enum record_text {
     TEXT_HELLO = 0,
     TEXT_STATE = 0,
     TEXT_FILE_NAME = 0,
+    TEXT_SENDER = 1, /* of an open, or of a close that its sender may outlive */
 };
 
 struct record {
@@ -78,6 +80,7 @@ struct record {
     enum record_type type;
     bool has_number;
     bool has_reply; /* a command that has run */
+    bool may_pass;  /* its stream is quiet, so it need not wait behind a flood */
     size_t cost;    /* bytes of memory, for the queue's bound */
     int64_t seq;    /* its place in the stream, or 0; of a sync, the last event that it waits for */
     int64_t time_us;

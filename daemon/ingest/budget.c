@@ -131,8 +131,8 @@ void claim_close(struct budget *budget, struct claim *claim)
 struct claim *budget_find_stalled(const struct budget *budget)
 {
     struct claim *claim = budget->favoured;
-    /* One that waits for room in the queue is not at fault. */
-    if (!claim || TAILQ_EMPTY(&budget->waiters) || claim->turn->waiting)
+    /* One that waits for room in the queue or the store is not at fault. */
+    if (!claim || TAILQ_EMPTY(&budget->waiters) || claim->turn->waiting || claim->turn->held)
         return NULL;
     int64_t now_us = clock_steady_us();
     bool stalled = now_us - budget->favoured_read_us > STALL_MS * US_PER_MS ||

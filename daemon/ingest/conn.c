@@ -14,6 +14,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum {
+    QUIET_BYTES = 16 << 10,
+    QUIET_RECORDS = 64
+};
+
 struct conn {
     struct source source;
     struct conns *conns;
@@ -26,6 +31,7 @@ struct conn {
 
     struct frame_parser parser;
     bool dismissed; /* nothing more of it is read */
+    bool shut;      /* by our stop, while its client still had it open */
 
     uint64_t owed_until_bytes;
     int64_t syncs_asked;
@@ -92,6 +98,7 @@ static void hello_take(struct conn *conn, struct frame *frame)
     conn->dismissed = false;
     conn->replies.wants_acks = hello.acks;
     source_attach(&conn->source, stream);
+    stream->sender = process_name_of(conn->peer.pid);
     stream_greet(stream, &hello);
     reply_hello(&conn->replies, stream->stored_seq);
     frame->type = FRAME_NOTHING;
@@ -168,13 +175,31 @@ static void conn_cut_off(struct conn *conn, const char *reason)
     conn->dismissed = true;
 }
 
+/* Whether it has sent so little, with these `bytes`, that a flood must not hold it up. */
+static bool conn_is_quiet(const struct conn *conn, size_t bytes)
+{
+    const struct stream *stream = conn->source.stream;
+    return bytes <= QUIET_BYTES && (!stream || stream->in_flight < QUIET_RECORDS);
+}
+
+static bool conn_may_overfill(const struct conn *conn)
+{
+    const struct flow *flow = conn->conns->streams->flow;
+    return !flow_has_room(flow) && flow_has_spare_room(flow) &&
+           conn->in.needed_bytes <= QUIET_BYTES &&
+           conn_is_quiet(conn, conn->in.spill.len + conn->in.held.len + intake_unread(&conn->in));
+}
+
 static void input_take(struct conn *conn)
 {
+    struct flow *flow = conn->conns->streams->flow;
     struct span input = intake_read(&conn->in);
+    flow->turn_is_quiet = conn_is_quiet(conn, input.len);
     if (conn->in.failed)
         conn_cut_off(conn, "cut off: the start of its large record could not be read back");
     else
         intake_keep(&conn->in, input, input.data ? frames_take(conn, input) : 0);
+    flow->turn_is_quiet = false;
     if (conn->source.stream)
         stream_wake(conn->source.stream);
 }
@@ -189,6 +214,8 @@ static void input_end(struct conn *conn)
     flow_cancel(streams->flow, &conn->source.turn);
     source_set_debt(streams, &conn->source, DEBT_NONE);
     intake_drop(&conn->in);
+    if (stream && conn->shut)
+        stream->may_live_on = true;
     if (stream && stream->spooled)
         stream->awaits_sweep = streams->wants_sweep = true;
     if (stream)
@@ -198,7 +225,7 @@ static void input_end(struct conn *conn)
 static void conn_turn(void *owner)
 {
     struct conn *conn = owner;
-    if (!intake_may_read(&conn->in)) {
+    if (source_is_held(&conn->source) || !intake_may_read(&conn->in)) {
         event_del(conn->readable);
         return;
     }
@@ -221,7 +248,7 @@ static void on_socket(evutil_socket_t fd, short what, void *context)
     struct flow *flow = conn->conns->streams->flow;
     if (what & EV_WRITE) {
         conn_reply(conn);
-    } else if (flow_has_room(flow) && !conn->source.turn.waiting) {
+    } else if ((flow_has_room(flow) || conn_may_overfill(conn)) && !conn->source.turn.waiting) {
         conn_turn(conn);
     } else {
         event_del(conn->readable);
@@ -263,6 +290,16 @@ void conns_accept(struct conns *conns, int fd, const struct ucred *peer)
     LIST_INSERT_HEAD(&conns->all, conn, link);
     /* First turns go in the order of arrival, so a stream's older connection is known first. */
     flow_schedule(conns->streams->flow, &conn->source.turn);
+    if (conn_may_overfill(conn)) {
+        flow_cancel(conns->streams->flow, &conn->source.turn);
+        conn_turn(conn);
+    }
+}
+
+static bool client_has_closed(const struct conn *conn)
+{
+    struct pollfd state = {.fd = conn->in.fd, .events = POLLRDHUP};
+    return poll(&state, 1, 0) > 0;
 }
 
 void conns_owe(struct conns *conns, enum debt debt)
@@ -271,8 +308,7 @@ void conns_owe(struct conns *conns, enum debt debt)
     LIST_FOREACH (conn, &conns->all, link) {
         if (conn->source.ended || conn->source.debt >= debt)
             continue;
-        struct pollfd state = {.fd = conn->in.fd, .events = POLLRDHUP};
-        bool closed = poll(&state, 1, 0) > 0;
+        bool closed = client_has_closed(conn);
         size_t unread = intake_unread(&conn->in);
         conn->owed_until_bytes = closed ? UINT64_MAX : conn->in.read_bytes + unread;
         if (closed || unread || conn->in.is_whole)
@@ -310,8 +346,10 @@ void conns_evict_stalled(struct conns *conns)
 void conns_shut(struct conns *conns)
 {
     struct conn *conn;
-    LIST_FOREACH (conn, &conns->all, link)
+    LIST_FOREACH (conn, &conns->all, link) {
+        conn->shut = !client_has_closed(conn);
         shutdown(conn->in.fd, SHUT_RD);
+    }
 }
 
 bool conns_are_read(const struct conns *conns)

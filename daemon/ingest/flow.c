@@ -23,6 +23,11 @@ bool flow_has_room(const struct flow *flow)
     return flow->queued_bytes < flow->config->queue_bytes;
 }
 
+bool flow_has_spare_room(const struct flow *flow)
+{
+    return flow->queued_bytes - flow->config->queue_bytes < flow->config->queue_bytes / 2;
+}
+
 void flow_push(struct flow *flow, struct record *record)
 {
     flow->queued_bytes += (int64_t)record->cost;

@@ -1,6 +1,6 @@
 /*
  * flow.h: the bounded queue to the writer, and whose turn it is to fill it. Loop thread only.
- * While the queue is full nobody is read, and those who wait are served in order.
+ * While the queue is full only quiet connections are read, and those who wait are served in order.
  */
 #ifndef DAEMON_INGEST_FLOW_H
 #define DAEMON_INGEST_FLOW_H
@@ -18,6 +18,7 @@ enum {
 struct turn {
     TAILQ_ENTRY(turn) link;
     bool waiting;
+    bool held; /* back, until retention has caught up with it */
     void (*run)(void *owner);
     void *owner;
 };
@@ -28,6 +29,7 @@ struct flow {
     int64_t queued_bytes;      /* pushed and not yet back */
     TAILQ_HEAD(, turn) turns;
     size_t turn_count;
+    bool turn_is_quiet;
     char *scratch; /* FLOW_SCRATCH_BYTES, for whoever has the turn */
     /* Call it at the end of each event's work, to pass on what that work produced. */
     void (*settle)(void *context);
@@ -39,6 +41,9 @@ void flow_open(struct flow *flow, const struct config *config, void (*settle)(vo
 void flow_close(struct flow *flow);
 
 bool flow_has_room(const struct flow *flow);
+
+/* A little more, which only quiet connections may fill. */
+bool flow_has_spare_room(const struct flow *flow);
 
 /* Takes `record`, even when the queue is full: the bound holds between turns. */
 void flow_push(struct flow *flow, struct record *record);

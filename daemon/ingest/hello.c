@@ -112,6 +112,7 @@ bool hello_read(struct frame *frame, pid_t pid, struct hello *out)
     struct hello hello = {
         .acks = json_is_true(json_object_get(sent, "acks")),
         .spooled = json_is_true(json_object_get(sent, "spooled")),
+        .reconnects = json_object_get(json_object_get(sent, "context"), "shim_version") != NULL,
         .imported = json_is_true(json_object_get(sent, "imported")),
         .supervisor = json_is_true(json_object_get(sent, "supervisor")),
         .imported_state = imported_state_of(sent),

@@ -12,6 +12,7 @@ struct hello {
     char key[COMPILOG_STREAM_HEX + 1]; /* empty if it names no stream */
     bool acks;
     bool spooled;
+    bool reconnects; /* it is the library's, which connects again for its next record */
     bool imported;
     bool supervisor;
     const char *imported_state; /* static: how an imported stream ends */

@@ -3,6 +3,7 @@
 
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"
+#include "daemon/ingest/roll.h"
 #include "daemon/ingest/round.h"
 
 #include <sys/inotify.h>
@@ -15,6 +16,7 @@ enum {
     /* Lets a new client's socket bring its first records, and lets many changes share a sweep. */
     SWEEP_DELAY_MS = 20,
     SWEEP_REST_FACTOR = 4,
+    RECHECK_MS = 5,
     SYNC_PATIENCE_SECONDS = 5,
     STOP_PATIENCE_SECONDS = 20,
     STOP_SPOOL_SECONDS = 2,
@@ -27,7 +29,9 @@ struct ingest {
     struct conns conns;
     struct spool spool;
     struct round round;
+    struct roll roll;
     struct event *collect;
+    struct event *recheck; /* while floods are held, since their release is no news to the writer */
     struct event *work;
     struct event *sweep;
     struct event *tick;
@@ -120,6 +124,11 @@ static void on_collect(evutil_socket_t fd, short what, void *context)
     struct store_stats stats;
     writer_stats(ingest->setup.writer, &stats);
     ingest->setup.stored(ingest->setup.context, &stats);
+    /* A stopping writer does no retention. */
+    streams_hold(&ingest->streams,
+                 ingest->stop_by_us ? &(struct held_users){0} : &stats.upkeep.held);
+    if (ingest->streams.held.count)
+        timer_ensure(ingest->recheck, RECHECK_MS * US_PER_MS);
     on_work(fd, what, ingest);
 }
 
@@ -159,6 +168,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     gaps_notice(&ingest->streams);
     spool_sweep(&ingest->spool, SWEEP_IDLE);
     round_retry(&ingest->round);
+    roll_start(&ingest->roll, &ingest->spool, ingest->round.listener);
 
     ingest->ticks_slowly = ingest->watch && ingest_is_idle(ingest) && !ingest->spool.unlisted;
     timer_start(ingest->tick, ingest->ticks_slowly ? IDLE_TICK_SECONDS * US_PER_SECOND
@@ -221,6 +231,7 @@ struct ingest *ingest_new(const struct ingest_setup *setup)
         .listener = listener_new(setup->base, setup->listen_fd, SPARE_FDS, on_accept, ingest),
     };
     ingest->collect = event_start(ingest, writer_fd(setup->writer), on_collect);
+    ingest->recheck = event_start(ingest, -1, on_collect);
     ingest->work = event_start(ingest, -1, on_work);
     ingest->sweep = event_start(ingest, -1, on_sweep);
     ingest->tick = event_start(ingest, -1, on_tick);
@@ -244,6 +255,7 @@ void ingest_free(struct ingest *ingest)
         close(fd);
     }
     event_free(ingest->collect);
+    event_free(ingest->recheck);
     event_free(ingest->work);
     event_free(ingest->sweep);
     event_free(ingest->tick);

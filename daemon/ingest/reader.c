@@ -236,25 +236,35 @@ static void reader_proceed(struct spool_reader *reader)
     }
 }
 
+static void file_visit(struct spool_reader *reader, struct spool_file *file)
+{
+    char name[NAME_BYTES];
+    file_name(reader, file, name);
+    /* Any user can swap a FIFO or a link in under this name. */
+    int fd =
+        openat(reader->dir->fd, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    int err = fd < 0 ? -errno : file_advance(reader, file, fd);
+    if (fd >= 0)
+        close(fd);
+    if (err == -ENOENT || err == -ELOOP || err == -ENXIO)
+        file->due = false;
+    else if (err < 0)
+        file_fail(reader, file, -err);
+}
+
 static void reader_turn(void *owner)
 {
     struct spool_reader *reader = owner;
-    struct spool_file *file = file_due(reader);
-    if (file) {
-        char name[NAME_BYTES];
-        file_name(reader, file, name);
-        /* Any user can swap a FIFO or a link in under this name. */
-        int fd = openat(reader->dir->fd, name,
-                        O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-        int err = fd < 0 ? -errno : file_advance(reader, file, fd);
-        if (fd >= 0)
-            close(fd);
-        if (err == -ENOENT || err == -ELOOP || err == -ENXIO)
-            file->due = false;
-        else if (err < 0)
-            file_fail(reader, file, -err);
+    struct stream *stream = reader->source.stream;
+    if (source_is_held(&reader->source))
+        return;
+    /* A first turn passes the files that need no reading, since the roll counts on its hello. */
+    for (struct spool_file *file; (file = file_due(reader));) {
+        file_visit(reader, file);
+        if (file->due || stream->greeted)
+            break;
     }
-    stream_wake(reader->source.stream);
+    stream_wake(stream);
     reader_proceed(reader);
 }
 

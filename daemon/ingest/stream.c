@@ -16,6 +16,11 @@ enum {
     HELD_HELLOS_MAX_BYTES = 4 << 20
 };
 
+/* A stream that brings less while retention is behind is no flood, whoever owns it. */
+enum {
+    FLOOD_LEAST_BYTES = 64 << 10
+};
+
 static int row_compare(const void *left, const void *right)
 {
     const struct stream_row *a = left;
@@ -79,15 +84,24 @@ static void stream_free(struct stream *stream)
 static void record_queue(struct stream *stream, struct record *record)
 {
     record->stream = &stream->row;
+    record->may_pass = stream->streams->flow->turn_is_quiet && !stream->imported_state;
     stream->in_flight++;
+    if (stream->streams->held.count)
+        stream->flood_bytes += record->cost;
     flow_push(stream->streams->flow, record);
+}
+
+static struct span sender_of(const struct stream *stream)
+{
+    return span_of(stream->sender.text[0] && !stream->imported_state ? stream->sender.text : NULL);
 }
 
 static void row_open(struct stream *stream, int64_t time_us)
 {
     char *implied = stream->hello ? NULL : hello_implied(0).text;
-    struct span hello = span_of(implied ? implied : stream->hello);
-    struct record *open = record_new(RECORD_OPEN, &hello, 1);
+    struct span text[] = {[TEXT_HELLO] = span_of(implied ? implied : stream->hello),
+                          [TEXT_SENDER] = sender_of(stream)};
+    struct record *open = record_new(RECORD_OPEN, text, 2);
     open->time_us = time_us;
     record_queue(stream, open);
     free(implied);
@@ -100,7 +114,10 @@ static struct record *row_close(struct stream *stream)
     struct span state = span_of(stream->imported_state ? stream->imported_state
                                 : stream->said_bye     ? "exited"
                                                        : "lost");
-    struct record *close = record_new(RECORD_CLOSE, &state, 1);
+    bool awaited = stream->may_live_on && !stream->said_bye;
+    struct span text[] = {
+        [TEXT_STATE] = state, [TEXT_SENDER] = awaited ? sender_of(stream) : span_of(NULL)};
+    struct record *close = record_new(RECORD_CLOSE, text, 2);
     /* An imported process ended with its last record, not now. */
     close->time_us = stream->imported_state ? INT64_MIN : clock_wall_us();
     record_queue(stream, close);
@@ -112,6 +129,7 @@ void stream_greet(struct stream *stream, struct hello *hello)
 {
     stream->greeted = true;
     stream->spooled |= hello->spooled;
+    stream->may_live_on = hello->reconnects && !hello->spooled;
     stream->imported_state = hello->imported ? hello->imported_state : NULL;
     hello_drop(stream);
     if (stream->open) {
@@ -287,6 +305,37 @@ void stream_settle(struct stream *stream)
         row_close(stream);
     if (LIST_EMPTY(&stream->sources) && !stream->in_flight && !stream->listed_committed)
         stream_free(stream);
+}
+
+bool source_is_held(struct source *source)
+{
+    const struct stream *stream = source->stream;
+    if (!stream || stream->flood_bytes < FLOOD_LEAST_BYTES)
+        return false;
+    const struct held_users *held = &stream->streams->held;
+    for (size_t i = 0; i < held->count; i++)
+        source->turn.held |= held->uids[i] == stream->row.uid;
+    return source->turn.held;
+}
+
+void streams_hold(struct streams *streams, const struct held_users *users)
+{
+    bool same = users->count == streams->held.count &&
+                memcmp(users->uids, streams->held.uids, users->count * sizeof(uid_t)) == 0;
+    if (same)
+        return;
+    streams->held = *users;
+    struct stream *stream;
+    struct source *source;
+    LIST_FOREACH (stream, &streams->all, link) {
+        if (!users->count)
+            stream->flood_bytes = 0;
+        LIST_FOREACH (source, &stream->sources, in_stream) {
+            if (source->turn.held && !source->ended)
+                flow_schedule(streams->flow, &source->turn);
+            source->turn.held = false;
+        }
+    }
 }
 
 void source_attach(struct source *source, struct stream *stream)

@@ -7,9 +7,11 @@
 #ifndef DAEMON_INGEST_STREAM_H
 #define DAEMON_INGEST_STREAM_H
 
+#include "daemon/base/process.h"
 #include "daemon/ingest/flow.h"
 #include "daemon/ingest/hello.h"
 #include "daemon/store/marks.h"
+#include "daemon/store/upkeep.h"
 
 /* What a source has yet to read for the round in progress. */
 enum debt {
@@ -45,12 +47,15 @@ struct stream {
     int64_t unnumbered;  /* refused lines since the last seq, any of which may have held one */
     int64_t suspect_seq; /* a gap that a round has seen once */
     size_t in_flight;
+    size_t flood_bytes; /* taken since floods were last free */
 
     char *hello; /* until its row is made */
     const char *imported_state;
-    bool open; /* its row says connected */
+    struct process_name sender; /* empty if it has never connected */
+    bool open;                  /* its row says connected */
     bool greeted;
     bool spooled;
+    bool may_live_on;  /* the end of its connection does not show that its sender has ended */
     bool counts_lines; /* its records carry no seq */
     bool said_bye;
     bool complete; /* its bye named the last seq, and that was reached */
@@ -73,6 +78,7 @@ struct streams {
     LIST_HEAD(, source) debtors;
     struct stream *committed;
     size_t held_hello_bytes;
+    struct held_users held;
     struct path_counts by_socket;
     struct path_counts by_spool;
     /* Requests to ingest.c, which clears them. */
@@ -112,6 +118,12 @@ bool stream_is_connected(const struct stream *stream);
 
 /* Ends the stream if no source is left to it, and frees it if nothing refers to it. */
 void stream_settle(struct stream *stream);
+
+/* Whether it must pass its turn, as part of a flood. streams_hold() gives it the next. */
+bool source_is_held(struct source *source);
+
+/* Sets whose floods wait. */
+void streams_hold(struct streams *streams, const struct held_users *users);
 
 void source_attach(struct source *source, struct stream *stream);
 

@@ -5,10 +5,12 @@
 #include "daemon/store/batch.h"
 
 #include "common/clock.h"
+#include "daemon/store/charge.h"
 
 enum {
     REJECTS_PER_RUN = 1000,
-    ROW_OVERHEAD_BYTES = 64
+    ROW_OVERHEAD_BYTES = 64,
+    STREAM_OVERHEAD_BYTES = 128
 };
 
 struct batch {
@@ -60,8 +62,8 @@ static void stream_add(struct db *db, const struct record *open)
         stream->run_id = sqlite3_last_insert_rowid(db->handle);
     }
     db_run(db, "run_describe", "iti", stream->run_id, hello, open->time_us);
-    db_run(db, "stream_add", "iisti", stream->run_id, uid, stream->key[0] ? stream->key : NULL,
-           hello, open->time_us);
+    db_run(db, "stream_add", "iistit", stream->run_id, uid, stream->key[0] ? stream->key : NULL,
+           hello, open->time_us, open->text[TEXT_SENDER]);
     stream->id = sqlite3_last_insert_rowid(db->handle);
 }
 
@@ -70,12 +72,16 @@ static void stream_open(struct batch *batch, const struct record *open)
 {
     struct stream_row *stream = open->stream;
     stream_find(batch->db, stream);
-    if (stream->id)
-        db_run(batch->db, "stream_reopen", "i", stream->id);
-    else
+    bool is_new = !stream->id;
+    if (is_new)
         stream_add(batch->db, open);
+    else
+        db_run(batch->db, "stream_reopen", "it", stream->id, open->text[TEXT_SENDER]);
     stream->imported = db_run(batch->db, "stream_is_imported", "i", stream->id);
-    tally_of(batch, stream)->stored_bytes += (int64_t)open->text[TEXT_HELLO].len;
+    struct stream_tally *tally = tally_of(batch, stream);
+    size_t text_bytes = tally->over_budget ? 0 : open->text[TEXT_HELLO].len;
+    if (is_new)
+        tally->stored_bytes += charge_row((int64_t)(STREAM_OVERHEAD_BYTES + text_bytes));
 }
 
 static void loss_add(struct batch *batch, const struct stream_row *stream, int64_t time_us,
@@ -92,8 +98,8 @@ static void tally_flush(struct batch *batch, struct stream_row *stream)
     struct db *db = batch->db;
     struct stream_tally *tally = &stream->tally;
     if (tally->dropped)
-        loss_add(batch, stream, batch->now_us, span_of("the run alone outgrew retention.max_size"),
-                 tally->dropped);
+        loss_add(batch, stream, batch->now_us,
+                 span_of("the run outgrew its share of retention.max_size"), tally->dropped);
     db_run(db, "stream_tally", "iiii", stream->id, tally->mark, tally->events, batch->revision);
     if (stream->imported && tally->events)
         db_run(db, "stream_widen", "iii", stream->id, tally->earliest_us, tally->latest_us);
@@ -109,7 +115,8 @@ static void stream_close(struct batch *batch, const struct record *close)
     struct stream_row *stream = close->stream;
     events_flush(batch->events);
     tally_flush(batch, stream);
-    db_run(batch->db, "stream_close", "iti", stream->id, close->text[TEXT_STATE], close->time_us);
+    db_run(batch->db, "stream_close", "itit", stream->id, close->text[TEXT_STATE], close->time_us,
+           close->text[TEXT_SENDER]);
     db_run(batch->db, "run_extend", "ii", stream->run_id, stream->id);
     if (close->has_number)
         db_run(batch->db, "run_exit", "iii", stream->run_id, stream->id, close->number);
@@ -182,13 +189,6 @@ static bool list_needs_storing(const struct record *record)
     return record != NULL;
 }
 
-static int64_t revision_next(struct db *db)
-{
-    int64_t revision = db_run(db, "meta_get", "s", "revision") + 1;
-    db_run(db, "meta_set", "si", "revision", revision);
-    return revision;
-}
-
 bool batch_store(struct db *db, struct events *events, struct derive *derive,
                  const struct record *first, struct batch_totals *totals)
 {
@@ -197,7 +197,7 @@ bool batch_store(struct db *db, struct events *events, struct derive *derive,
 
     db_begin(db, true);
     struct batch batch = {.db = db, .events = events, .now_us = clock_wall_us(), .totals = *totals};
-    batch.revision = revision_next(db);
+    batch.revision = db_run(db, "revision_next", "");
     int64_t previous_id = batch.last_event_id = db_run(db, "meta_get", "s", "last_event_id");
     for (const struct record *record = first; record && !db->error; record = record->next) {
         record_store(&batch, record);
@@ -225,15 +225,4 @@ bool batch_store(struct db *db, struct events *events, struct derive *derive,
     }
     *totals = batch.totals;
     return true;
-}
-
-bool batch_orphan_streams(struct db *db)
-{
-    if (!db_run(db, "streams_connected", ""))
-        return !db->error;
-    db_begin(db, false);
-    int64_t revision = revision_next(db);
-    db_run(db, "runs_orphan", "i", revision);
-    db_run(db, "streams_orphan", "i", revision);
-    return db_commit(db);
 }

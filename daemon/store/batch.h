@@ -19,7 +19,4 @@ struct batch_totals {
 bool batch_store(struct db *db, struct events *events, struct derive *derive,
                  const struct record *first, struct batch_totals *totals);
 
-/* Ends the streams that the last daemon left connected. */
-bool batch_orphan_streams(struct db *db);
-
 #endif

@@ -1,4 +1,4 @@
-/* plan.h: decides which runs retention removes. It touches no database. */
+/* plan.h: decides which runs retention removes or trims. It touches no database. */
 #ifndef DAEMON_STORE_PLAN_H
 #define DAEMON_STORE_PLAN_H
 
@@ -8,7 +8,7 @@
 
 enum run_fate {
     FATE_KEEP,
-    FATE_FULL, /* live, and its owner's live runs alone exceed the budget: it takes no more */
+    FATE_TRIM, /* it gives up its oldest rows, down to `kept_bytes` */
     FATE_AGE,
     FATE_SIZE,
     FATE_ASKED,
@@ -17,17 +17,30 @@ enum run_fate {
 struct planned_run {
     int64_t id;
     int64_t uid;
-    int64_t stored_bytes;
+    int64_t stored_bytes; /* raw and derived */
     int64_t touched_us;
     bool pinned;
-    bool was_full;
+    bool was_full; /* it had nothing left to trim, and takes no records */
     bool live;
     bool unforwarded;
+    bool was_trimmed;
     enum run_fate fate;
+    int64_t kept_bytes;
 };
 
-/* Sets each run's fate. `runs` is sorted by uid, then oldest first. `used_bytes` is the file's. */
-void plan_make(struct planned_run *runs, size_t count, const struct retention_limits *limits,
-               int64_t used_bytes, int64_t now_us);
+/* Of the budget: how much a full store grows between plans. */
+enum {
+    PLAN_SLACK_DIVISOR = 64
+};
+
+struct plan_terms {
+    struct retention_limits limits;
+    int64_t used_bytes; /* of the file */
+    int64_t now_us;
+    bool trims; /* else whole runs go, or none */
+};
+
+/* Sets each run's fate. `runs` is sorted by uid, then oldest first. */
+void plan_make(struct planned_run *runs, size_t count, const struct plan_terms *terms);
 
 #endif

@@ -6,13 +6,15 @@
 
 #include "common/clock.h"
 #include "daemon/base/memory.h"
-#include "daemon/store/plan.h"
+#include "daemon/store/charge.h"
+#include "daemon/store/senders.h"
 
 #include <inttypes.h>
 
 enum {
     STEP_ROWS = 8192,
     STEP_BLOBS = 512,
+    STEP_RUNS = 256,
     MARK_KEPT_DAYS = 90
 };
 
@@ -32,6 +34,7 @@ static size_t runs_load(struct db *db, struct buf *runs)
             .was_full = sqlite3_column_int(row, 5),
             .live = sqlite3_column_int(row, 6),
             .unforwarded = sqlite3_column_int(row, 7),
+            .was_trimmed = sqlite3_column_int(row, 8),
         };
         buf_append(runs, &run, sizeof run);
     }
@@ -74,17 +77,14 @@ static void run_doom(struct db *db, const struct planned_run *run, int64_t now_u
     db_run(db, "run_doom", "i", run->id);
 }
 
-static void fullness_note(struct db *db, const struct planned_run *run)
+void retain_close_run(struct db *db, const struct planned_run *run)
 {
-    bool full = run->fate == FATE_FULL;
-    if (full == run->was_full)
+    if (run->was_full)
         return;
-    db_run(db, "run_set_over_budget", "ii", run->id, (int64_t)full);
-    if (full)
-        log_write(LOG_WARNING,
-                  "run %" PRId64 " has outgrown retention.max_size: its further records are "
-                  "dropped, and counted in losses",
-                  run->id);
+    db_begin(db, false);
+    db_run(db, "run_set_over_budget", "ii", run->id, INT64_C(1));
+    db_run(db, "trim_note", "isii", run->id, "raw_streams", INT64_C(0), INT64_C(0));
+    db_commit(db);
 }
 
 static void leftovers_expire(struct db *db, const struct retention_limits *limits, int64_t now_us)
@@ -95,40 +95,69 @@ static void leftovers_expire(struct db *db, const struct retention_limits *limit
         db_run(db, "payloads_doom", "i", now_us - limits->payload_age_us);
 }
 
-json_t *retain_plan(struct db *db, const struct retain_request *request)
+static void fates_apply(struct db *db, const struct retain_request *request,
+                        const struct retain_plan *plan, int64_t now_us)
+{
+    for (const struct planned_run *run = plan->runs; run < plan->runs + plan->count; run++) {
+        bool goes = run->fate >= FATE_AGE;
+        if (goes)
+            json_array_append_new(plan->removed, run_describe(db, run));
+        if (request->dry_run)
+            continue;
+        if (goes)
+            run_doom(db, run, now_us);
+        else if (request->trims && run->was_full && run->fate == FATE_KEEP)
+            db_run(db, "run_set_over_budget", "ii", run->id, INT64_C(0));
+    }
+    if (!request->dry_run && !request->run_id)
+        leftovers_expire(db, &request->limits, now_us);
+}
+
+static void fates_log(const struct retain_plan *plan)
+{
+    for (const struct planned_run *run = plan->runs; run < plan->runs + plan->count; run++) {
+        if (run->fate >= FATE_AGE)
+            log_write(LOG_INFO, "removing run %" PRId64 " (%s)", run->id, fate_names[run->fate]);
+        else if (run->fate == FATE_TRIM && !run->was_trimmed)
+            log_write(LOG_WARNING,
+                      "run %" PRId64 " has outgrown its share of retention.max_size: its oldest "
+                      "records are dropped, and counted in losses",
+                      run->id);
+    }
+}
+
+bool retain_plan(struct db *db, const struct retain_request *request, struct retain_plan *out)
 {
     int64_t now_us = clock_wall_us();
     struct buf storage = {0};
     db_begin(db, true);
-    size_t count = runs_load(db, &storage);
-    struct planned_run *runs = (struct planned_run *)(void *)storage.data;
+    if (request->reviews_senders)
+        senders_review(db, now_us);
+    struct retain_plan plan = {.count = runs_load(db, &storage)};
+    plan.runs = (struct planned_run *)(void *)storage.data;
+    plan.removed = memory_require(json_array());
     struct db_sizes sizes = db_sizes(db);
+    struct plan_terms terms = {request->limits, sizes.file_bytes - sizes.free_bytes, now_us,
+                               request->trims};
     if (request->run_id)
-        asked_choose(db, runs, count, request->run_id);
+        asked_choose(db, plan.runs, plan.count, request->run_id);
     else
-        plan_make(runs, count, &request->limits, sizes.file_bytes - sizes.free_bytes, now_us);
+        plan_make(plan.runs, plan.count, &terms);
+    fates_apply(db, request, &plan, now_us);
 
-    json_t *removed = memory_require(json_array());
-    for (struct planned_run *run = runs; run < runs + count; run++) {
-        bool goes = run->fate >= FATE_AGE;
-        if (goes)
-            json_array_append_new(removed, run_describe(db, run));
-        if (goes && !request->dry_run)
-            run_doom(db, run, now_us);
-        else if (request->routine)
-            fullness_note(db, run);
+    if (!db_commit(db)) {
+        json_decref(plan.removed);
+        free(plan.runs);
+        return false;
     }
-    if (!request->dry_run && !request->run_id)
-        leftovers_expire(db, &request->limits, now_us);
-    buf_free(&storage);
-    if (db_commit(db))
-        return removed;
-    json_decref(removed);
-    return NULL;
+    if (!request->dry_run)
+        fates_log(&plan);
+    *out = plan;
+    return true;
 }
 
-/* Returns whether the run still has rows. */
-static bool rows_purge(struct db *db, int64_t run_id)
+/* Returns whether the first STEP_RUNS doomed runs still have rows. */
+static bool rows_purge(struct db *db)
 {
     int64_t budget = STEP_ROWS;
     sqlite3_stmt *table = db_query(db, "purge_statements", "");
@@ -136,7 +165,7 @@ static bool rows_purge(struct db *db, int64_t run_id)
         sqlite3_stmt *delete = NULL;
         const char *sql = (const char *)sqlite3_column_text(table, 0);
         if (db_check(db, sqlite3_prepare_v2(db->handle, sql, -1, &delete, NULL))) {
-            sqlite3_bind_int64(delete, 1, run_id);
+            sqlite3_bind_int64(delete, 1, STEP_RUNS);
             sqlite3_bind_int64(delete, 2, budget);
             db_row(db, delete);
             budget -= sqlite3_changes(db->handle);
@@ -147,26 +176,36 @@ static bool rows_purge(struct db *db, int64_t run_id)
     return budget <= 0;
 }
 
-/* Returns whether the run still uses blobs. */
-static bool blobs_purge(struct db *db, int64_t run_id, bool payloads_only)
+void retain_release_blob(struct db *db, int64_t run_id, int64_t blob_id)
 {
-    for (int i = 0; i < STEP_BLOBS; i++) {
+    db_run(db, "run_shrink", "ii", run_id, charge_blob(db_run(db, "blob_size", "i", blob_id)));
+    db_run(db, "blob_remove_unused", "i", blob_id);
+}
+
+/* Takes from `budget`. Returns whether the run may still use blobs. */
+static bool blobs_purge(struct db *db, int64_t run_id, bool payloads_only, int *budget)
+{
+    for (; *budget > 0; --*budget) {
         int64_t id = db_run(db, "blob_use_remove", "ii", run_id, (int64_t)payloads_only);
         if (!id)
             return false;
-        if (payloads_only)
-            db_run(db, "run_shrink", "ii", run_id, db_run(db, "blob_size", "i", id));
-        db_run(db, "blob_remove_unused", "i", id);
+        retain_release_blob(db, run_id, id);
     }
     return true;
 }
 
-static void run_purge(struct db *db, struct derive *derive, int64_t run_id)
+/* Many at once, since a table costs a statement however few rows a run has in it. */
+static void runs_purge(struct db *db, struct derive *derive)
 {
-    if (rows_purge(db, run_id) || blobs_purge(db, run_id, false))
+    if (rows_purge(db))
         return;
-    db_run(db, "run_remove", "i", run_id);
-    if (!db_run(db, "run_doomed", ""))
+    int budget = STEP_BLOBS;
+    int64_t run_id = db_run(db, "run_doomed", "");
+    for (int i = 0; run_id && i < STEP_RUNS && !blobs_purge(db, run_id, false, &budget); i++) {
+        db_run(db, "run_remove", "i", run_id);
+        run_id = db_run(db, "run_doomed", "");
+    }
+    if (!run_id)
         derive_sweep(derive);
 }
 
@@ -177,12 +216,13 @@ bool retain_step(struct db *db, struct derive *derive)
     if (!doomed && !expiring && !db_sizes(db).free_bytes)
         return false;
 
+    int budget = STEP_BLOBS;
     db_begin(db, false);
     if (doomed)
-        run_purge(db, derive, doomed);
+        runs_purge(db, derive);
     else if (!expiring)
         db_run(db, "vacuum_step", "");
-    else if (!blobs_purge(db, expiring, true))
+    else if (!blobs_purge(db, expiring, true, &budget))
         db_run(db, "payloads_expired", "i", expiring);
     /* A file restored without auto_vacuum keeps its free pages for reuse. */
     bool stuck = !doomed && !expiring && !db_run(db, "vacuum_mode", "");

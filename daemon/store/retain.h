@@ -3,8 +3,8 @@
 #ifndef DAEMON_STORE_RETAIN_H
 #define DAEMON_STORE_RETAIN_H
 
-#include "daemon/base/config.h"
 #include "daemon/store/derive.h"
+#include "daemon/store/plan.h"
 
 #include <jansson.h>
 
@@ -12,16 +12,27 @@ struct retain_request {
     struct retention_limits limits;
     int64_t run_id; /* if not 0, remove this run alone */
     bool dry_run;
-    bool routine; /* the configured limits, which also decide when a live run is full */
+    bool trims; /* the size is the configured one, for which a large run may be trimmed */
+    bool reviews_senders;
 };
 
-/*
- * Marks the runs that must go, which hides them at once. Returns a new array that describes
- * them, or NULL with `db->message` set.
- */
-json_t *retain_plan(struct db *db, const struct retain_request *request);
+/* The caller frees `runs` and owns `removed`, an array that describes those that go. */
+struct retain_plan {
+    struct planned_run *runs;
+    size_t count;
+    json_t *removed;
+};
+
+/* Marks the runs that must go, which hides them at once. False with `db->message` set. */
+bool retain_plan(struct db *db, const struct retain_request *request, struct retain_plan *out);
 
 /* Deletes a little of what is marked, or shrinks the file a little. False when nothing is left. */
 bool retain_step(struct db *db, struct derive *derive);
+
+/* Has a run's further records dropped, until a plan finds room for it. */
+void retain_close_run(struct db *db, const struct planned_run *run);
+
+/* For a blob whose use by the run has just been deleted: credits the run, and frees the blob. */
+void retain_release_blob(struct db *db, int64_t run_id, int64_t blob_id);
 
 #endif

@@ -6,15 +6,11 @@
 #include "daemon/base/memory.h"
 #include "daemon/store/blob_functions.h"
 #include "daemon/store/migrate.h"
-#include "daemon/store/retain.h"
 #include "daemon/store/wal.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum {
-    PLAN_EVERY_SECONDS = 60,
-    PLANS_PER_BUDGET = 64,
     RETRY_MS = 250
 };
 
@@ -33,12 +29,9 @@ struct store {
     struct events *events;
     struct derive *derive;
     struct wal wal;
-    struct retention_limits limits;
+    struct upkeep *upkeep;
     struct store_stats stats;
     enum work failing;
-    bool purging;
-    int64_t plan_due_us;
-    int64_t planned_at_bytes;
 };
 
 static void stats_refresh(struct store *store)
@@ -50,6 +43,7 @@ static void stats_refresh(struct store *store)
     stats.forwarded_event_id = db_run(db, "meta_get", "s", "forwarded_event_id");
     stats.forwarded_us = db_run(db, "meta_get", "s", "forwarded_us");
     stats.derive_failures = db_run(db, "derive_failure_count", "");
+    stats.upkeep = *upkeep_stats(store->upkeep);
     if (!db->error)
         store->stats = stats;
 }
@@ -98,57 +92,16 @@ bool store_batch(struct store *store, const struct record *first)
 
 bool store_derive(struct store *store)
 {
-    if (store->stats.derived_event_id >= store->stats.last_event_id &&
-        !derive_has_upkeep(store->derive))
+    bool tidies = derive_has_upkeep(store->derive);
+    if (!tidies && store->stats.derived_event_id >= store->stats.last_event_id)
         return false;
-    store->purging |= derive_has_upkeep(store->derive);
+    /* A record's derived rows can be a thousand times its size, and would outrun retention. */
+    if (!tidies && !store->failing && upkeep_is_pressed(store->upkeep))
+        return false;
     derive_step(store->derive);
+    if (tidies)
+        upkeep_rouse(store->upkeep);
     return work_end(store, WORK_DERIVE);
-}
-
-static json_t *runs_remove(struct store *store, const struct retain_request *request)
-{
-    json_t *removed = retain_plan(&store->db, request);
-    if (!removed || request->dry_run)
-        return removed;
-    size_t index;
-    json_t *run;
-    json_array_foreach (removed, index, run)
-        log_write(LOG_INFO, "removing run %" JSON_INTEGER_FORMAT " (%s)",
-                  json_integer_value(json_object_get(run, "id")),
-                  json_string_value(json_object_get(run, "reason")));
-    store->stats.removed_runs += (int64_t)json_array_size(removed);
-    store->purging = true;
-    return removed;
-}
-
-static int64_t plan_interval_us(const struct retention_limits *limits)
-{
-    int64_t interval_us = PLAN_EVERY_SECONDS * US_PER_SECOND;
-    if (limits->age_us && limits->age_us / 2 < interval_us)
-        interval_us = limits->age_us / 2;
-    if (limits->payload_age_us && limits->payload_age_us / 2 < interval_us)
-        interval_us = limits->payload_age_us / 2;
-    return interval_us > RETRY_MS * US_PER_MS ? interval_us : RETRY_MS * US_PER_MS;
-}
-
-/* Sizes mean little while removed runs still have rows, so a plan waits for those. */
-static void retention_advance(struct store *store)
-{
-    int64_t grown = store->stats.totals.stored_bytes - store->planned_at_bytes;
-    bool due = clock_steady_us() >= store->plan_due_us ||
-               (store->limits.bytes && grown > store->limits.bytes / PLANS_PER_BUDGET);
-    if (due && !db_run(&store->db, "run_doomed", "")) {
-        json_decref(
-            runs_remove(store, &(struct retain_request){.limits = store->limits, .routine = true}));
-        store->plan_due_us = clock_steady_us() + plan_interval_us(&store->limits);
-        store->planned_at_bytes = store->stats.totals.stored_bytes;
-    } else if (store->purging) {
-        store->purging = retain_step(&store->db, store->derive) || store->db.error;
-    } else if (!store->db.error) {
-        return;
-    }
-    work_end(store, WORK_RETAIN);
 }
 
 static void wal_tend(struct store *store, bool idle)
@@ -162,17 +115,18 @@ static void wal_tend(struct store *store, bool idle)
 
 int64_t store_tidy(struct store *store)
 {
-    retention_advance(store);
+    if (upkeep_step(store->upkeep) || store->db.error)
+        work_end(store, WORK_RETAIN);
+    store->stats.upkeep = *upkeep_stats(store->upkeep);
     wal_tend(store, false);
-    if (store->failing != WORK_NONE || (store->stats.wal_pinned && !store->purging))
+    if (store->failing != WORK_NONE || (store->stats.wal_pinned && !upkeep_is_busy(store->upkeep)))
         return RETRY_MS * US_PER_MS;
-    int64_t wait_us = store->plan_due_us - clock_steady_us();
-    return store->purging || wait_us < 0 ? 0 : wait_us;
+    return upkeep_wait_us(store->upkeep);
 }
 
 bool store_is_purging(const struct store *store)
 {
-    return store->purging || derive_has_upkeep(store->derive);
+    return upkeep_is_busy(store->upkeep) || derive_has_upkeep(store->derive);
 }
 
 void store_rest(struct store *store)
@@ -188,73 +142,20 @@ void store_sleep(struct store *store)
     db_reset(&store->db);
 }
 
-static void limit_read(const json_t *request, const char *name, int64_t *limit)
-{
-    const json_t *value = json_object_get(request, name);
-    /* Here 0 means everything, not off. */
-    if (json_is_integer(value))
-        *limit = json_integer_value(value) > 0 ? json_integer_value(value) : 1;
-}
-
-static json_t *command_prune(struct store *store, const json_t *request)
-{
-    struct retain_request prune = {
-        .limits = store->limits,
-        .run_id = json_integer_value(json_object_get(request, "run_id")),
-        .dry_run = json_is_true(json_object_get(request, "dry_run")),
-    };
-    limit_read(request, "older_than_us", &prune.limits.age_us);
-    limit_read(request, "max_bytes", &prune.limits.bytes);
-    json_t *removed = runs_remove(store, &prune);
-    return removed ? json_pack("{so}", "runs", removed) : NULL;
-}
-
-static void command_pin(struct db *db, const json_t *request)
-{
-    int64_t run_id = json_integer_value(json_object_get(request, "run_id"));
-    int64_t pinned = !json_is_false(json_object_get(request, "pinned"));
-    db_begin(db, true);
-    if (!db_run(db, "run_pin", "ii", run_id, pinned))
-        db_fail(db, SQLITE_ERROR, "there is no run %" PRId64, run_id);
-    db_commit(db);
-}
-
-static void command_forwarded(struct db *db, const json_t *request)
-{
-    const json_t *event_id = json_object_get(request, "event_id");
-    db_begin(db, false);
-    if (json_is_integer(event_id)) {
-        db_run(db, "meta_set", "si", "forwarded_event_id", (int64_t)json_integer_value(event_id));
-        db_run(db, "meta_set", "si", "forwarded_us", clock_wall_us());
-    } else {
-        db_run(db, "meta_set", "ss", "forwarded_event_id", NULL);
-        db_run(db, "meta_set", "ss", "forwarded_us", NULL);
-    }
-    db_commit(db);
-}
-
 json_t *store_command(struct store *store, const json_t *request)
 {
     struct db *db = &store->db;
-    const char *name = json_string_value(json_object_get(request, "command"));
-    bool prunes = strcmp(name, "prune") == 0;
-    /* The runs that stay would be charged for the rows of those that are still going. */
-    if (prunes && !json_integer_value(json_object_get(request, "run_id")) &&
-        db_run(db, "run_doomed", ""))
-        return store->failing ? json_pack("{ss}", "error", store->stats.problem) : NULL;
-
     json_t *reply = NULL;
-    if (prunes)
-        reply = command_prune(store, request);
-    else if (strcmp(name, "pin") == 0)
-        command_pin(db, request);
-    else if (strcmp(name, "forwarded") == 0)
-        command_forwarded(db, request);
-    else
-        store->purging |= derive_restart(store->derive);
-
+    if (strcmp(json_string_value(json_object_get(request, "command")), "rebuild") != 0) {
+        reply = upkeep_command(store->upkeep, request);
+    } else if (derive_restart(store->derive)) {
+        upkeep_rouse(store->upkeep);
+        reply = json_pack("{sb}", "ok", true);
+    }
+    if (!reply && !db->error && !store->failing)
+        return NULL;
     if (!reply)
-        reply = db->error ? json_pack("{ss}", "error", db->message) : json_pack("{sb}", "ok", true);
+        reply = json_pack("{ss}", "error", db->error ? db->message : store->stats.problem);
     db_reset(db);
     stats_refresh(store);
     db_reset(db);
@@ -263,9 +164,8 @@ json_t *store_command(struct store *store, const json_t *request)
 
 void store_configure(struct store *store, const struct config *config)
 {
-    store->limits = config->retention;
+    upkeep_configure(store->upkeep, config);
     store->wal.limit_bytes = config->wal_bytes;
-    store->plan_due_us = 0;
 }
 
 const struct store_stats *store_stats(const struct store *store)
@@ -286,9 +186,7 @@ static bool parts_open(struct store *store, const char *path)
     store->events = events_new(db, store->blobs);
     if (db->error)
         return false;
-    /* With a full disk, queries are still worth answering. */
-    batch_orphan_streams(db);
-    db_reset(db);
+    store->upkeep = upkeep_new(db, store->derive);
     stats_refresh(store);
     return !db->error;
 }
@@ -296,10 +194,10 @@ static bool parts_open(struct store *store, const char *path)
 struct store *store_open(const char *path, const struct config *config)
 {
     struct store *store = memory_require(calloc(1, sizeof *store));
-    store->purging = true;
-    store_configure(store, config);
-    if (parts_open(store, path))
+    if (parts_open(store, path)) {
+        store_configure(store, config);
         return store;
+    }
     log_write(LOG_ERR, "cannot use %s: %s", path, store->db.message);
     store_close(store);
     return NULL;
@@ -309,6 +207,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    upkeep_free(store->upkeep);
     events_free(store->events);
     derive_free(store->derive);
     db_close(&store->db);

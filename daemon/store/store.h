@@ -7,14 +7,15 @@
 
 #include "daemon/base/config.h"
 #include "daemon/store/batch.h"
+#include "daemon/store/upkeep.h"
 
 struct store_stats {
     struct batch_totals totals;
+    struct upkeep_stats upkeep;
     int64_t commits;
     int64_t last_event_id;
     int64_t derived_event_id;
     int64_t derive_failures;
-    int64_t removed_runs;
     int64_t forwarded_event_id;
     int64_t forwarded_us; /* 0 if no forwarder is known */
     int64_t wal_bytes;

@@ -6,6 +6,9 @@ UNION ALL
 SELECT mark, 1 FROM raw_retired_streams WHERE uid = ?1 AND key = ?2
 LIMIT 1;
 
+-- name: revision_next
+UPDATE raw_meta SET value = value + 1 WHERE name = 'revision' RETURNING value;
+
 -- name: stream_find
 SELECT s.id, s.run_id
 FROM raw_streams AS s JOIN raw_runs AS r ON r.id = s.run_id
@@ -37,7 +40,7 @@ SELECT over_budget FROM raw_runs WHERE id = ?1;
 -- name: stream_add
 INSERT INTO raw_streams (
     run_id, uid, key, mark, state, supervisor, imported, pid, host, argv, rank, context,
-    started_us, revision
+    started_us, revision, sender
 )
 SELECT
     ?1, ?2, ?3,
@@ -46,17 +49,24 @@ SELECT
     ifnull(json_extract(?4, '$.supervisor'), 0), ifnull(json_extract(?4, '$.imported'), 0),
     json_extract(?4, '$.pid'), json_extract(texts, '$.host'), json_extract(texts, '$.argv'),
     json_extract(?4, '$.rank'), json_extract(texts, '$.context'),
-    ifnull(json_extract(?4, '$.time_us'), ?5), 0
+    ifnull(json_extract(?4, '$.time_us'), ?5), 0, ?6
 FROM (SELECT iif(over_budget, NULL, ?4) AS texts FROM raw_runs WHERE id = ?1);
 
 -- name: stream_reopen
-UPDATE raw_streams SET state = 'connected', ended_us = iif(imported, ended_us, NULL) WHERE id = ?1;
+UPDATE raw_streams SET
+    state = 'connected', ended_us = iif(imported, ended_us, NULL),
+    sender = ifnull(?2, sender), awaited = 0
+WHERE id = ?1;
 
 -- name: stream_is_imported
 SELECT imported FROM raw_streams WHERE id = ?1;
 
+-- ?4 is the sender, if it may live on.
 -- name: stream_close
-UPDATE raw_streams SET state = ?2, ended_us = max(ifnull(ended_us, started_us), ?3) WHERE id = ?1;
+UPDATE raw_streams SET
+    state = ?2, ended_us = max(ifnull(ended_us, started_us), ?3),
+    sender = ?4, awaited = ?4 IS NOT NULL
+WHERE id = ?1;
 
 -- name: run_extend
 UPDATE raw_runs SET
@@ -100,7 +110,8 @@ WHERE id IN (SELECT run_id FROM raw_streams WHERE state = 'connected' AND NOT im
 UPDATE raw_streams SET
     state = iif(imported, 'imported', 'lost'),
     ended_us = ifnull(ended_us, (SELECT touched_us FROM raw_runs AS r WHERE r.id = run_id)),
-    revision = ?1
+    revision = ?1,
+    awaited = NOT imported
 WHERE state = 'connected';
 
 -- The code appends one tuple of values a row. OR FAIL spares SQLite a statement journal.

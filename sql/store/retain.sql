@@ -2,12 +2,26 @@
 
 -- name: retain_runs
 SELECT
-    id, uid, stored_bytes, touched_us, pinned, over_budget,
-    EXISTS (SELECT 1 FROM raw_streams AS s WHERE s.run_id = r.id AND s.state = 'connected'),
-    ifnull(last_event_id > (SELECT value FROM raw_meta WHERE name = 'forwarded_event_id'), 0)
+    id, uid, stored_bytes + ifnull((SELECT sum(bytes) FROM d_run_bytes WHERE run_id = r.id), 0),
+    touched_us, pinned, over_budget,
+    EXISTS (SELECT 1 FROM raw_streams AS s WHERE s.run_id = r.id AND s.state = 'connected')
+        OR EXISTS (SELECT 1 FROM raw_streams AS s WHERE s.run_id = r.id AND s.awaited),
+    ifnull(last_event_id > (SELECT value FROM raw_meta WHERE name = 'forwarded_event_id'), 0),
+    EXISTS (SELECT 1 FROM raw_trims WHERE run_id = r.id)
 FROM raw_runs AS r
 WHERE key IS NOT NULL
 ORDER BY uid, touched_us, id;
+
+-- name: senders_awaited
+SELECT id, sender, iif(sender = '', pid, 0) FROM raw_streams INDEXED BY raw_streams_awaited
+WHERE awaited;
+
+-- name: sender_note
+UPDATE raw_streams SET sender = ?2, awaited = ?2 IS NOT NULL WHERE id = ?1;
+
+-- A run's age counts from when it was last known to live.
+-- name: sender_touch_run
+UPDATE raw_runs SET touched_us = ?2 WHERE id = (SELECT run_id FROM raw_streams WHERE id = ?1);
 
 -- name: run_name
 SELECT name FROM raw_runs WHERE id = ?1;
@@ -46,7 +60,7 @@ DELETE FROM raw_streams WHERE run_id = ?1;
 UPDATE raw_runs SET key = NULL WHERE id = ?1;
 
 -- name: run_doomed
-SELECT id FROM raw_runs WHERE key IS NULL LIMIT 1;
+SELECT id FROM raw_runs WHERE key IS NULL ORDER BY id LIMIT 1;
 
 -- name: run_remove
 DELETE FROM raw_runs WHERE id = ?1;
@@ -62,6 +76,7 @@ DELETE FROM raw_losses WHERE run_id IS NULL AND time_us < ?1;
 -- name: payloads_doom
 UPDATE raw_runs SET payload_state = 1, partial = 1
 WHERE payload_state = 0 AND touched_us < ?1 AND NOT pinned
+    AND EXISTS (SELECT 1 FROM raw_blob_uses WHERE run_id = raw_runs.id AND is_payload = 1)
     AND last_event_id <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');
 
 -- name: payloads_doomed
@@ -86,10 +101,11 @@ SELECT length(zstd) FROM raw_blobs WHERE id = ?1;
 -- name: blob_remove_unused
 DELETE FROM raw_blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM raw_blob_uses WHERE blob_id = ?1);
 
--- For each table with a run_id, a statement that deletes up to ?2 rows of run ?1.
--- Events come first, so that nothing more is derived from them.
+-- For each table with a run_id, a statement that deletes up to ?2 rows of the first ?1 doomed
+-- runs. Events come first, so that nothing more is derived from them.
 -- name: purge_statements
-SELECT printf('DELETE FROM "%w" WHERE (%s) IN (SELECT %s FROM "%w" WHERE run_id = ?1 LIMIT ?2)',
+SELECT printf('DELETE FROM "%w" WHERE (%s) IN (SELECT %s FROM "%w" WHERE run_id IN (
+                   SELECT id FROM raw_runs WHERE key IS NULL ORDER BY id LIMIT ?1) LIMIT ?2)',
               name, keys, keys, name)
 FROM (
     SELECT t.name, iif(t.wr,

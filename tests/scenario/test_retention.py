@@ -21,6 +21,13 @@ def names(collector):
     return [name for (name,) in collector.rows("SELECT name FROM runs ORDER BY id")]
 
 
+def row_counts(collector):
+    """Some derived tables describe the producers, and are never empty."""
+    derived = "SELECT name FROM sqlite_schema WHERE name GLOB 'd_*' AND type = 'table'"
+    tables = [*collector.rows(derived), ("rejects",), ("losses",)]
+    return {table: collector.value(f"SELECT count(*) FROM {table}") for (table,) in tables}
+
+
 def test_the_defaults_are_stated_at_start_and_in_status(collector):
     wait_until(lambda: "max_age 30d, max_size 10GB" in collector.log())
     status = collector.status()
@@ -44,6 +51,7 @@ def test_a_removed_run_leaves_nothing_and_the_file_shrinks(collector):
     empty_bytes = collector.value(
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     )
+    empty_counts = row_counts(collector)
     collector.cli("import", "--name", "trace", FIXTURES / "torch" / "2.13.0" / "train_cold")
     add_run(collector, "big", *noise(1, 3000), b"junk\n", {"lost": 1})
     shared = noise(1, 10)
@@ -55,11 +63,7 @@ def test_a_removed_run_leaves_nothing_and_the_file_shrinks(collector):
     assert len(names(collector)) == 3
     assert collector.request("prune", older_than_us=0) == planned
     assert collector.value("SELECT payload FROM events") == shared[0]["payload"]
-    tables = collector.rows(
-        "SELECT name FROM sqlite_schema WHERE name GLOB 'd_*' AND type = 'table'"
-    )
-    for (table,) in [*tables, ("rejects",), ("losses",)]:
-        assert collector.value(f"SELECT count(*) FROM {table}") == 0, table
+    assert row_counts(collector) == empty_counts
     wait_until(lambda: collector.status()["database_bytes"] < empty_bytes + 50_000, "a small file")
 
 
@@ -117,35 +121,6 @@ def test_a_flood_evicts_only_its_own_users_runs(new_collector):
         add_run(collector, f"flood{number}", *noise(number, 1000))
     wait_until(lambda: "flood3" not in names(collector), "the flood's old runs to go")
     assert {"oldest", "flood7"} <= set(names(collector))
-
-
-def test_a_live_run_that_outgrows_the_budget_is_stopped_and_counted(new_collector):
-    collector = new_collector().start("--set", "retention.max_size=1MB")
-    with collector.connect() as live:
-        live.send({"hello": 1, "run": "live"}, *noise(1, 1500))
-        wait_until(lambda: "outgrown" in collector.log(), "the run to be found too large")
-        live.send(*noise(2, 500))
-        live.sync()
-        [(reason, lost)] = collector.rows("SELECT reason, count FROM losses")
-        assert "retention.max_size" in reason
-        assert lost >= 50
-        assert collector.value("SELECT count(*) FROM events") + lost == 200
-        collector.send({"hello": 1, "run": "live", "pid": 7, "argv": ["x" * 60_000]})
-        assert collector.rows("SELECT argv FROM processes WHERE pid = 7") == [(None,)]
-    collector.sync()
-    collector.request("prune")
-    assert collector.rows("SELECT run_id, count FROM losses") == [(None, 200)]
-
-
-def test_huge_declared_losses_do_not_stop_retention(new_collector):
-    collector = new_collector().start("--set", "retention.max_size=1MB")
-    losses = [{"lost": 2**53, "reason": str(number)} for number in range(1025)]
-    with collector.connect() as live:
-        live.send({"hello": 1, "run": "live"}, *losses, *noise(1, 1500))
-        wait_until(lambda: "outgrown" in collector.log(), "the run to be found too large")
-    collector.sync()
-    assert "runs" in collector.request("prune")
-    assert collector.rows("SELECT run_id, count FROM losses") == [(None, 2**53)]
 
 
 def test_payloads_can_expire_before_answers(collector):

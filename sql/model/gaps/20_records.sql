@@ -1,9 +1,10 @@
--- Records that never reached the views.
+-- Records that never reached the views. Trimmed ones did, and have a gap of their own.
 SELECT
     gap, printf('%,d of this run''s records %s.', count, fate) AS text, 'all' AS hides,
     1 AS incomplete
 FROM (
-    SELECT 'lost' AS gap, CAST(total(count) AS INTEGER) AS count,
+    SELECT 'lost' AS gap,
+        CAST(total(count) AS INTEGER) - (SELECT trimmed_count FROM runs WHERE id = :run) AS count,
         'were lost; the view losses says why' AS fate
     FROM losses WHERE run_id = :run
     UNION ALL

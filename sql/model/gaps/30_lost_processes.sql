@@ -1,6 +1,7 @@
 -- What such a process had spooled is stored all the same.
 SELECT counted(count(*), 'process', 'processes')
-    || ' ended without saying goodbye, as a killed one does.' AS text
-FROM processes
-WHERE run_id = :run AND state = 'lost'
-GROUP BY run_id;
+    || iif(awaited, ' lost the connection to the collector, and may still be running.',
+           ' ended without saying goodbye, as a killed one does.') AS text
+FROM raw_streams
+WHERE run_id = :run AND state = 'lost' AND NOT supervisor
+GROUP BY awaited;

@@ -18,6 +18,11 @@ SELECT
     exit_code, -- The command's status: 128 + N after signal N.
     pinned, -- 1 if retention must keep it.
     event_count, -- Its rows in events.
-    stored_bytes -- About how much its raw records take on disk.
+    -- About how much it takes on disk, with its derived rows.
+    stored_bytes + ifnull((SELECT sum(bytes) FROM d_run_bytes WHERE run_id = raw_runs.id), 0)
+        AS stored_bytes,
+    -- Its oldest records, which retention has removed. Other views may still count them.
+    ifnull((SELECT count FROM raw_trims WHERE run_id = raw_runs.id AND part = 'raw_events'), 0)
+        AS trimmed_count
 FROM raw_runs
 WHERE key IS NOT NULL;
