@@ -42,6 +42,7 @@ lint() {
     done < <(git ls-files -z --cached --others --exclude-standard -- "$@")
 
     check clang-format c clang-format-14 --dry-run -Werror
+    check includes c awk -f .ci/includes.awk
     check clang-tidy units tidy
     check ruff python "$tools/ruff" check -q
     check "ruff format" python "$tools/ruff" format -q --diff

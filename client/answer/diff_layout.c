@@ -72,7 +72,8 @@ static void lay_out_graphs(json_t *diff, long long old_id, long long new_id)
     size_t index;
     json_t *graph;
     json_array_foreach (graphs, index, graph) {
-        json_t *row = row_pick(graph, "file", "line", "diff", NULL);
+        json_t *row = row_pick(graph, "file", "line", "diff", "old_event_id", NULL);
+        json_object_set(row, "event_id", row_value(graph, "new_event_id"));
         json_object_set_new(
             row, "text", json_sprintf("%s of %s", row_text(graph, "stage"), function_name(graph)));
         json_array_append_new(rows, row);

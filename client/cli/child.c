@@ -17,6 +17,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* These outlast one child, as the blocked signals do. */
+static sigset_t inherited_mask;
+static bool has_blocked;
+static int stop_signal;
+
+static bool asks_to_stop(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+int child_stop_signal(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (int number = 1; !stop_signal && number <= SIGTERM; number++)
+        if (asks_to_stop(number) && sigismember(&pending, number))
+            stop_signal = number;
+    return stop_signal;
+}
+
 /* All but those that stop or continue us, and those that mean a fault of our own. */
 static void fill_relayed(sigset_t *set)
 {
@@ -48,6 +68,7 @@ static int relay_until_exit(pid_t child, const sigset_t *relayed)
 
         siginfo_t signal_info;
         int number = sigwaitinfo(relayed, &signal_info);
+        stop_signal = asks_to_stop(number) ? number : stop_signal;
         if (number > 0 && number != SIGCHLD && child_missed(&signal_info, child))
             kill(child, number);
     }
@@ -65,9 +86,9 @@ static int cannot_run(const char *program, int err)
 int child_run(char **argv)
 {
     sigset_t relayed;
-    sigset_t inherited_mask;
     fill_relayed(&relayed);
-    sigprocmask(SIG_BLOCK, &relayed, &inherited_mask);
+    sigprocmask(SIG_BLOCK, &relayed, has_blocked ? NULL : &inherited_mask);
+    has_blocked = true;
     /* With SIGCHLD ignored, the kernel would discard the child's status. */
     struct sigaction inherited_action;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_action);

@@ -16,6 +16,9 @@ enum {
  */
 int child_run(char **argv);
 
+/* The signal that has asked us to stop since the first child_run(), or 0. */
+int child_stop_signal(void);
+
 /* The status as a shell reports it: 128 + N after signal N. */
 int child_exit_code(int wait_status);
 

@@ -23,8 +23,12 @@
 
 void run_context_key(struct buf *key)
 {
-    if (job_run_key(key))
-        return;
+    if (!job_run_key(key))
+        run_context_new_key(key);
+}
+
+void run_context_new_key(struct buf *key)
+{
     uint64_t random = 0;
     if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
         random = (uint64_t)getpid();

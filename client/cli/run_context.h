@@ -7,6 +7,7 @@
 
 /* Appends the key that the environment gives this job, or else a new one. */
 void run_context_key(struct buf *key);
+void run_context_new_key(struct buf *key);
 
 /* The script or module that `argv` runs, or else its program. Points into `argv`. */
 const char *run_context_name(char **argv);

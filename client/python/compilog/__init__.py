@@ -51,9 +51,10 @@ def attach() -> None:
 
     Call it before or after importing torch. Calling it again changes nothing.
     """
-    from . import _torch
+    from . import _settings, _torch
 
     _torch.attach()
+    _settings.watch()
 
 
 @never_compiled

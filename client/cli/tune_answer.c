@@ -1,0 +1,105 @@
+/* tune_answer.c: what `compilog tune` says at its end. */
+#include "client/answer/answer.h"
+#include "client/cli/tune.h"
+
+static void add_counts(json_t *answer)
+{
+    static const char *const measures[][2] = {{"compiles", "compiles"},
+                                              {"recompiles", "recompiles"},
+                                              {"graph_breaks", "graph breaks"},
+                                              {"uncompiled", "times left uncompiled"},
+                                              {"failures", "failures"}};
+    json_t *rows = json_array();
+    for (size_t i = 0; i < sizeof measures / sizeof *measures; i++) {
+        json_t *old = row_value(row_value(answer, "before"), measures[i][0]);
+        json_t *new = row_value(row_value(answer, "after"), measures[i][0]);
+        if (i < 3 || json_integer_value(old) || json_integer_value(new))
+            json_array_append_new(
+                rows, json_pack("{s:O, s:O, s:s}", "old", old, "new", new, "text", measures[i][1]));
+    }
+    section_add_new(
+        answer, (struct section){"Before and after", "old count, new count, text text", 0}, rows);
+}
+
+/* The hook says in its own language what it did. */
+static void add_lines(json_t *answer, const struct tuning *tuning)
+{
+    struct asker asker = {.session = tuning->call->session};
+    json_t *rows =
+        ask_rows(&asker, "cli/setting_lines", params_for_run(row_value(tuning->best, "run")));
+    json_t *lines = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_append(lines, row_value(json_array_get(rows, i), "line"));
+    json_object_set_new(answer, "lines", lines);
+    section_add_new(
+        answer, (struct section){"Put these lines before the first compile", "line code", 0}, rows);
+    if (!json_object_size(tuning->settings))
+        return;
+    struct buf words = {0};
+    tune_put_settings(&words, tuning->settings, "--set ");
+    buf_puts(&words, " --");
+    for (char **word = tuning->call->operands; *word; word++) {
+        buf_putc(&words, ' ');
+        buf_put_shell_word(&words, *word);
+    }
+    section_add_new(answer, (struct section){"Or, with no edit", "command command", 0},
+                    json_pack("[{s:o}]", "command", json_sprintf("run %s", buf_text(&words))));
+    buf_free(&words);
+}
+
+static void add_findings(json_t *answer, const json_t *report)
+{
+    size_t index;
+    json_t *section;
+    json_array_foreach (row_value(report, "sections"), index, section) {
+        if (!row_is(section, "title", "Findings"))
+            continue;
+        json_object_set_new(section, "title", json_string("Left for an edit"));
+        json_array_append(json_object_get(answer, "sections"), section);
+    }
+}
+
+/* In the JSON a setting has its type again. */
+static json_t *typed(json_t *settings)
+{
+    json_t *values = json_object();
+    const char *name;
+    json_t *text;
+    json_object_foreach (settings, name, text) {
+        json_t *value = json_loads(json_string_value(text), JSON_DECODE_ANY, NULL);
+        json_object_set_new(values, name, value ? value : json_incref(text));
+    }
+    return values;
+}
+
+json_t *tune_answer(const struct tuning *tuning)
+{
+    json_t *answer = row_pick(tuning->best, "complete", "missing", "gaps", NULL);
+    json_t *left = tune_untried(tuning);
+    json_object_update_new(
+        answer, json_pack("{s:[], s:[], s:o, s:o, s:o, s:O, s:i, s:O}", "lead", "sections",
+                          "before", tune_counts(tuning->before), "after", tune_counts(tuning->best),
+                          "settings", typed(tuning->settings), "trials", tuning->trials, "runs",
+                          tuning->runs, "findings", row_value(tuning->best, "findings")));
+    long long kept = (long long)json_object_size(tuning->settings);
+    answer_set_title(answer, "Tuning kept %lld setting%s, after %d run%s", kept, plural(kept),
+                     tuning->runs, plural(tuning->runs));
+    if (tuning->best_status)
+        answer_add_lead(answer, "The command fails, with exit status %d.", tuning->best_status);
+    if (kept)
+        answer_add_lead(
+            answer, "Only compiles were counted. Check the program's speed and results yourself.");
+    else if (tuning->runs > 1)
+        answer_add_lead(answer, "Nothing to gain: no setting that was tried helped.");
+    else if (!json_array_size(left) && row_integer(row_value(answer, "after"), "compiles"))
+        answer_add_lead(answer, "Nothing to gain: no finding suggests a setting.");
+    if (json_array_size(left))
+        answer_add_lead(answer, "%zu suggestion%s had no run. --max-runs allows more.",
+                        json_array_size(left), plural((int64_t)json_array_size(left)));
+    json_decref(left);
+    if (kept)
+        add_counts(answer);
+    add_lines(answer, tuning);
+    add_findings(answer, tuning->best);
+    return answer;
+}
