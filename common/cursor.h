@@ -79,4 +79,61 @@ static inline int cursor_take_micros(struct cursor *cursor)
     return micros;
 }
 
+static inline struct cursor cursor_of(const char *text, size_t len)
+{
+    return (struct cursor){text, text + len};
+}
+
+static inline bool cursor_is(struct cursor cursor, const char *text)
+{
+    return cursor_take(&cursor, text) && !cursor_len(cursor);
+}
+
+static inline bool cursor_ends(struct cursor cursor, const char *text)
+{
+    size_t len = strlen(text);
+    return cursor_len(cursor) >= len && memcmp(cursor.end - len, text, len) == 0;
+}
+
+static inline bool cursor_holds(struct cursor cursor, const char *text)
+{
+    return cursor_take_through(&cursor, text);
+}
+
+/* Whether `test`, which is one of those above, passes for any of `texts`. They end with NULL. */
+static inline bool cursor_any(struct cursor cursor, bool (*test)(struct cursor, const char *),
+                              const char *const *texts)
+{
+    while (*texts && !test(cursor, *texts))
+        texts++;
+    return *texts != NULL;
+}
+
+/* Takes `text` and what precedes it, and gives the latter. */
+static inline bool cursor_take_until(struct cursor *cursor, const char *text, struct cursor *before)
+{
+    const char *start = cursor->at;
+    if (!cursor_take_through(cursor, text))
+        return false;
+    *before = (struct cursor){start, cursor->at - strlen(text)};
+    return true;
+}
+
+/* Takes a line, or all that is left, and gives it without its newline. */
+static inline struct cursor cursor_take_line(struct cursor *cursor)
+{
+    struct cursor line = *cursor;
+    if (!cursor_take_until(cursor, "\n", &line))
+        cursor->at = cursor->end;
+    return line;
+}
+
+/* Without the white space at its end. */
+static inline struct cursor cursor_trimmed(struct cursor cursor)
+{
+    while (cursor.end > cursor.at && cursor.end[-1] && strchr(" \t\r\n", cursor.end[-1]))
+        cursor.end--;
+    return cursor;
+}
+
 #endif

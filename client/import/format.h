@@ -17,7 +17,12 @@
 /* How much of a file `detect` is shown. */
 #define IMPORT_HEAD_BYTES (64UL << 10)
 
+#define IMPORT_NOTHING_COMPILED                                                                    \
+    "holds nothing about compiling. By default PyTorch prints only its warnings and errors; "      \
+    "'compilog run -- COMMAND' records every compile"
+
 struct import_stream;
+struct log_seen;
 struct log_zone;
 struct sink;
 
@@ -28,6 +33,8 @@ struct import_file {
     int64_t mtime_us; /* the present, for a pipe */
     struct input *input;
     struct log_zone *zone; /* what the import knows of its logs' time zone */
+    struct log_seen *seen; /* the records of its logs so far; may be NULL */
+    int number;            /* among the import's files, from 1 */
     struct sink *sink;
 };
 

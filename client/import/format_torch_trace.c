@@ -7,6 +7,7 @@
  */
 #include "client/import/format.h"
 #include "client/import/log_process.h"
+#include "client/import/log_seen.h"
 #include "client/import/trace_payload.h"
 #include "client/link/digest.h"
 #include "common/clock.h"
@@ -18,6 +19,7 @@
 
 #define ANCHOR_WINDOW_BYTES (8UL << 20)
 #define EMPTY_LINES_MAX_BYTES (1UL << 20)
+#define RECOGNISED_RECORDS 256
 #define CHROMIUM_EVENT "{\"chromium_event\""
 
 struct trace {
@@ -226,6 +228,10 @@ static int take_head(struct trace *trace, struct log_line *line)
         err = finish_record(trace, process, false);
     if (err < 0)
         return err;
+    /* tlparse's raw.jsonl starts at one of the first few, since it leaves some kinds out. */
+    if (process->heads++ < RECOGNISED_RECORDS)
+        log_seen_add(trace->all.file->seen,
+                     (struct log_sighting){log_head_hash(&line->head), trace->all.file->number, 0});
     trace->current = process;
     trace->unknown_prefix_bytes = (size_t)(line->head.whole.at - line->text.at);
     process->pending.padding = (size_t)(padded_end - line->text.end);
@@ -332,7 +338,17 @@ static int trace_read(struct import_file *file)
 
 static const char *trace_detect(const char *head, size_t len, size_t *record_len)
 {
-    return log_reader_detect(head, len, log_head_is_trace, record_len);
+    struct log_reader reader = {0};
+    struct log_line line;
+    const char *record = NULL;
+    if (!memmem(head, len, ".py:", 4) || input_open_bytes(head, len, &reader.input) < 0)
+        return NULL;
+    while (!record && log_reader_next(&reader, &line) == 1)
+        if (line.has_head && log_head_is_trace(&line.head))
+            record = log_first_record(line.head.whole, record_len);
+    input_close(reader.input);
+    log_reader_free(&reader);
+    return record;
 }
 
 const struct import_format format_torch_trace = {

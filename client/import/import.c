@@ -2,6 +2,7 @@
 #include "client/import/import.h"
 
 #include "client/import/log_clock.h"
+#include "client/import/log_seen.h"
 #include "client/import/sink.h"
 #include "client/import/survey.h"
 
@@ -9,24 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static void drop_suffix(struct buf *name, const char *suffix)
-{
-    size_t len = strlen(suffix);
-    if (name->len > len && strcmp(name->data + name->len - len, suffix) == 0) {
-        name->len -= len;
-        name->data[name->len] = '\0';
-    }
-}
-
-/* A log that was compressed after its import is still the same file. */
-static void put_base_name(struct buf *name, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    buf_puts(name, slash && slash[1] ? slash + 1 : path);
-    drop_suffix(name, ".gz");
-    drop_suffix(name, ".zst");
-}
 
 static int read_input(const struct import_format *format, struct import_file *file)
 {
@@ -40,24 +23,21 @@ static int read_input(const struct import_format *format, struct import_file *fi
     return err;
 }
 
-static int read_file(const struct survey_file *found, struct log_zone *zone, struct sink *sink)
+/* `file` comes with what the import's files share. */
+static int read_file(const struct survey_file *found, struct import_file file)
 {
-    struct buf name = {0};
-    /* A pipe's name, such as /dev/fd/63, says nothing of what it carries. */
-    put_base_name(&name, found->input ? "-" : found->path);
-    struct import_file file = {
-        .path = found->path,
-        .name = buf_text(&name),
-        .mtime_us = found->mtime_us,
-        .input = found->input,
-        .zone = zone,
-        .sink = sink,
-    };
+    file.path = found->path;
+    file.name = buf_text(&found->name);
+    file.mtime_us = found->mtime_us;
+    file.input = found->input;
+    if (found->copy_of) {
+        import_tell(&file, 0, "repeats %s, and is passed over", found->copy_of);
+        return 0;
+    }
     int err = found->input ? 0 : input_open(found->path, &file.input);
     err = err ? import_fail(&file, 0, "%s", strerror(-err)) : read_input(found->format, &file);
     if (!found->input)
         input_close(file.input);
-    buf_free(&name);
     return err;
 }
 
@@ -74,11 +54,15 @@ static int read_files(const struct import_options *options, const struct survey 
     }
 
     int result = 0;
+    struct log_seen seen = {0};
+    struct import_file shared = {.zone = options->zone, .seen = &seen, .sink = sink};
     for (size_t i = 0; i < survey->count && !sink_is_broken(sink); i++) {
-        int err = read_file(&survey->files[i], options->zone, sink);
+        shared.number++;
+        int err = read_file(&survey->files[i], shared);
         result = err < 0 ? err : result;
-        totals->files++;
+        totals->files += !survey->files[i].copy_of;
     }
+    log_seen_free(&seen);
     int err = sink_finish(sink);
     totals->stored = err == 0;
     sink_free(sink);
@@ -94,7 +78,7 @@ static void put_default_name(struct buf *name, const char *path, bool several)
     char *slash = real ? strrchr(real, '/') : NULL;
     if (several && slash && slash != real && stat(real, &status) == 0 && S_ISREG(status.st_mode))
         *slash = '\0';
-    put_base_name(name, real ? real : piped ? "stdin" : path);
+    survey_put_name(name, real ? real : piped ? "stdin" : path);
     free(real);
 }
 
@@ -134,7 +118,9 @@ int import_bytes(const struct import_format *format, const void *bytes, size_t l
     struct import_options options = {.note = discard_note};
     struct import_totals totals = {0};
     struct log_zone zone = {.kind = LOG_ZONE_FIXED};
-    struct import_file file = {.path = "bytes", .name = "bytes", .zone = &zone};
+    struct log_seen seen = {0};
+    struct import_file file = {
+        .path = "bytes", .name = "bytes", .zone = &zone, .seen = &seen, .number = 1};
     size_t record_len = 0;
     format->detect(bytes, len < IMPORT_HEAD_BYTES ? len : IMPORT_HEAD_BYTES, &record_len);
 
@@ -143,6 +129,7 @@ int import_bytes(const struct import_format *format, const void *bytes, size_t l
     if (!err)
         err = read_input(format, &file);
     input_close(file.input);
+    log_seen_free(&seen);
     sink_free(file.sink);
     buf_free(&totals.run_name);
     return err;

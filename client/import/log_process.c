@@ -8,19 +8,36 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static int add_process(struct log_processes *all, struct log_process **bucket, int64_t line)
+int log_processes_add(struct log_processes *all, const struct log_line *line,
+                      struct log_process **out)
 {
     if (all->count == LOG_MAX_PROCESSES)
-        return import_fail(all->file, line, "holds more than %d processes", LOG_MAX_PROCESSES);
+        return import_fail(all->file, line->number, "holds more than %d processes",
+                           LOG_MAX_PROCESSES);
     struct log_process *process = calloc(1, sizeof *process);
     if (!process)
         return -ENOMEM;
-    process->index = all->count++;
-    process->next_in_bucket = *bucket;
-    *bucket = process;
+    *process = (struct log_process){.lane = line->lane,
+                                    .pid = line->launcher_pid,
+                                    .has_rank = line->has_rank,
+                                    .rank = line->rank};
+    all->count++;
     *(all->last ? &all->last->next : &all->first) = process;
-    all->last = process;
+    *out = all->last = process;
     return 0;
+}
+
+static void name_process(struct log_processes *all, struct log_process *process,
+                         const struct log_head *head)
+{
+    /* The head alone, since the rest of the line may still be growing. */
+    if (!all->identity.len)
+        buf_append(&all->identity, head->whole.at, cursor_len(head->whole));
+    if (!process->birth.len)
+        buf_printf(&process->birth, "%zu %" PRId64 " %s", all->named_count, head->pid,
+                   buf_text(&all->identity));
+    all->named_count++;
+    process->named = true;
 }
 
 /* Containers on two hosts share pids. A process has no rank at first, and one from then on. */
@@ -47,20 +64,19 @@ int log_processes_find(struct log_processes *all, const struct log_line *line,
     struct log_process **bucket = &all->buckets[((uint64_t)pid + line->lane) % buckets];
     struct log_process *process = best_match(*bucket, line, pid);
     if (!process) {
-        int err = add_process(all, bucket, line->number);
+        process = *out;
+        int err = process && !process->named ? 0 : log_processes_add(all, line, &process);
         if (err < 0)
             return err;
-        process = all->last;
+        name_process(all, process, &line->head);
         process->pid = pid;
-        process->lane = line->lane;
+        process->next_in_bucket = *bucket;
+        *bucket = process;
     }
     if (line->has_rank) {
         process->has_rank = true;
         process->rank = line->rank;
     }
-    /* The head alone, since the rest of the line may still be growing. */
-    if (!all->identity.len)
-        buf_append(&all->identity, line->head.whole.at, cursor_len(line->head.whole));
     *out = process;
     return 0;
 }
@@ -72,6 +88,7 @@ void log_processes_free(struct log_processes *all)
         buf_free(&process->pending.first);
         buf_free(&process->pending.body);
         buf_free(&process->pending.empty_lines);
+        buf_free(&process->birth);
         free(process);
     }
     buf_free(&all->identity);
@@ -95,8 +112,9 @@ int log_process_begin(struct log_process *process, const struct log_line *line)
                (size_t)(line->text.end - line->head.whole.at));
     if (pending->first.failed)
         return -ENOMEM;
-    struct cursor copy = {pending->first.data, pending->first.data + pending->first.len};
-    log_head_parse(copy, &pending->head);
+    pending->head = line->head;
+    pending->head.message.end = line->text.end;
+    log_head_move(&pending->head, buf_text(&pending->first));
     pending->line = line->number;
     pending->cr = line->cr;
     pending->body_lines = pending->empty_count = 0;
@@ -133,8 +151,7 @@ int log_process_open(struct log_processes *all, struct log_process *process, int
     struct buf identity = {0};
     struct buf context = {0};
     process->offset_s = all->clock.offset_s;
-    buf_printf(&identity, "%s %zu %" PRId64 " %s", all->format, process->index,
-               process->pending.head.pid, buf_text(&all->identity));
+    buf_printf(&identity, "%s %s", all->format, buf_text(&process->birth));
     put_context(&context, all, process);
 
     struct import_process hello = {

@@ -19,6 +19,26 @@ struct log_pending {
     int64_t empty_count;
     bool has_rank;
     int64_t rank;
+
+    /* Of a text log. */
+    const struct log_form *form; /* or NULL */
+    int64_t time_us;
+    int64_t repeated;
+    int64_t headed_bytes; /* of the lines that have one of PyTorch's own heads */
+    bool takes_bare;      /* lines with no head may continue it */
+    bool takes_any;       /* whatever they look like */
+    bool has_margin;      /* but they repeat the unknown text before its first */
+};
+
+/* What log_record.c keeps of the records of a text log's process. */
+struct log_sent {
+    int64_t headed_bytes;
+    struct log_held *held; /* newest first */
+    int64_t latest_us;
+    bool replaying;       /* its latest record was a copy of an earlier one */
+    uint64_t logged_gist; /* of the exception that a logger last wrote */
+    uint64_t last_text;
+    enum log_head_style last_style;
 };
 
 struct log_process {
@@ -28,11 +48,14 @@ struct log_process {
     int64_t pid;
     bool has_rank;
     int64_t rank;
-    size_t index;
+    bool named;       /* by a head with a time; else it is known only by its launcher's prefix */
+    struct buf birth; /* tells it from the file's other processes, however the file grows */
     struct import_stream *stream; /* NULL until log_process_open() */
     int offset_s;                 /* as told in its context */
     int64_t seq;
+    int64_t heads; /* of a trace */
     struct log_pending pending;
+    struct log_sent sent;
 };
 
 /* Start from {.file = ..., .format = ...}. */
@@ -45,11 +68,19 @@ struct log_processes {
     struct log_process *last;
     struct log_process *buckets[1024];
     size_t count;
+    size_t named_count;
 };
 
-/* Finds or adds the process that wrote `line`, which has a head. */
+/*
+ * Finds the process that wrote `line`, which has a head with a time. If it is new, it is `*out`
+ * where that is not NULL and has no name yet.
+ */
 int log_processes_find(struct log_processes *all, const struct log_line *line,
                        struct log_process **out);
+
+/* Adds a process that no head has named, with the pid and rank of the line's prefixes. */
+int log_processes_add(struct log_processes *all, const struct log_line *line,
+                      struct log_process **out);
 
 void log_processes_free(struct log_processes *all);
 
@@ -59,7 +90,7 @@ int log_process_begin(struct log_process *process, const struct log_line *line);
 /* Adds a line to the pending body. Past the limit of a payload it stops, to be refused. */
 void log_process_add_line(struct log_process *process, struct cursor text);
 
-/* Opens the stream if need be, as of the pending record, whose time is `time_us`. */
+/* Opens the stream if need be, for a record of the time `time_us`. */
 int log_process_open(struct log_processes *all, struct log_process *process, int64_t time_us);
 
 #endif

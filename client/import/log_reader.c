@@ -1,164 +1,15 @@
 /* log_reader.c: unwraps the lines of a log. */
 #include "client/import/log_reader.h"
 
-#include "common/clock.h"
+#include "client/import/log_prefix.h"
 
 #include <errno.h>
 
-#define ESC "\x1b"
-#define BOM "\xef\xbb\xbf"
+#define DIGITS "0123456789"
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
-
-enum {
-    WORKER_MAX_BYTES = 256
-};
-
-/* Kubernetes' "stderr P": which output a line is of, and whether more of it follows. */
-struct piece {
-    int output; /* -1 without that prefix */
-    bool partial;
-};
-
-static bool take_escape(struct cursor *cursor)
-{
-    struct cursor rest = *cursor;
-    if (!cursor_take(&rest, ESC "[") && !cursor_take(&rest, ESC "("))
-        return false;
-    cursor_take_any(&rest, "0123456789;:?");
-    if (!cursor_len(rest) || *rest.at < '@' || *rest.at > '~')
-        return false;
-    cursor->at = rest.at + 1;
-    return true;
-}
-
-void log_put_plain(struct buf *out, struct cursor text)
-{
-    for (const char *escape; (escape = memchr(text.at, *ESC, cursor_len(text)));) {
-        buf_append(out, text.at, (size_t)(escape - text.at));
-        text.at = escape;
-        if (!take_escape(&text))
-            buf_putc(out, *text.at++);
-    }
-    buf_append(out, text.at, cursor_len(text));
-}
-
-static void lane_add(struct log_line *line, const char *from, const char *to)
-{
-    for (; from < to; from++)
-        line->lane = (line->lane ^ (unsigned char)*from) * 16777619U + 1;
-}
-
-/* The space after a prefix, which a colour code may precede and an empty line may lack. */
-static bool take_gap(struct cursor *cursor)
-{
-    while (take_escape(cursor))
-        continue;
-    return cursor_take(cursor, " ") || !cursor_len(*cursor);
-}
-
-/* "[rank3]:" from PyTorch, or "[default3]:" from torchrun. */
-static bool take_role(struct cursor *text, struct log_line *line)
-{
-    struct cursor rest = *text;
-    int64_t number = 0;
-    if (!cursor_take(&rest, "["))
-        return false;
-    struct cursor role = cursor_take_any(&rest, LETTERS);
-    if (!cursor_take_number(&rest, 1, 9, &number) || !cursor_take(&rest, "]:"))
-        return false;
-    if (cursor_len(role) == strlen("rank") && cursor_starts(role, "rank")) {
-        line->has_rank = true;
-        line->rank = number;
-    } else {
-        lane_add(line, text->at, rest.at);
-    }
-    cursor_take(&rest, " ");
-    *text = rest;
-    return true;
-}
-
-/* "3: " from srun --label, which pads the number. */
-static bool take_task(struct cursor *text, struct log_line *line)
-{
-    struct cursor rest = *text;
-    cursor_take_any(&rest, " ");
-    struct cursor task = cursor_take_any(&rest, "0123456789");
-    if (!cursor_len(task) || !cursor_take(&rest, ":") || !take_gap(&rest))
-        return false;
-    lane_add(line, task.at, task.end);
-    *text = rest;
-    return true;
-}
-
-/* "(Worker pid=12, ip=10.0.0.2) " from Ray, or "(Worker_TP1 pid=12) " from vLLM. */
-static bool take_worker(struct cursor *text, struct log_line *line)
-{
-    struct cursor rest = *text;
-    if (cursor_len(rest) > WORKER_MAX_BYTES)
-        rest.end = rest.at + WORKER_MAX_BYTES;
-    if (!cursor_starts(rest, "(") || !cursor_take_through(&rest, "pid=") ||
-        !cursor_take_number(&rest, 1, 9, &line->launcher_pid))
-        return false;
-    const char *host = rest.at;
-    if (!cursor_take_through(&rest, ")"))
-        return false;
-    lane_add(line, host, rest.at - 1);
-    text->at = rest.at;
-    take_gap(text);
-    return true;
-}
-
-/* "2024-01-16T10:00:00.123Z " from GitHub Actions, and "stderr F " after it from Kubernetes. */
-static bool take_time(struct cursor *text, struct log_line *line, struct piece *piece)
-{
-    struct cursor rest = *text;
-    struct log_stamp stamp;
-    int64_t hours = 0;
-    int64_t minutes = 0;
-    if (!log_head_take_date(&rest, &stamp))
-        return false;
-    bool west = cursor_take(&rest, "-");
-    bool zoned =
-        cursor_take(&rest, "Z") ||
-        ((west || cursor_take(&rest, "+")) && cursor_take_number(&rest, 2, 2, &hours) &&
-         cursor_len(cursor_take_any(&rest, ":")) <= 1 && cursor_take_number(&rest, 2, 2, &minutes));
-    if (!take_gap(&rest))
-        return false;
-    int64_t offset_s = (hours * 60 + minutes) * (west ? -60 : 60);
-    if (zoned)
-        line->launcher_us = (log_stamp_seconds(&stamp, stamp.year) - offset_s) * US_PER_SECOND;
-    *text = rest;
-
-    int output = cursor_take(&rest, "stdout ") ? 0 : cursor_take(&rest, "stderr ") ? 1 : -1;
-    bool partial = cursor_take(&rest, "P");
-    if (output >= 0 && (partial || cursor_take(&rest, "F")) &&
-        (cursor_take(&rest, " ") || !cursor_len(rest))) {
-        *piece = (struct piece){output, partial};
-        *text = rest;
-    }
-    return true;
-}
-
-/* Stops early after Kubernetes' prefix: what follows may be the middle of a line. */
-static struct piece take_prefixes(struct log_line *line)
-{
-    struct cursor *text = &line->text;
-    struct piece piece = {.output = -1};
-    while (piece.output < 0 && cursor_len(*text) && *text->at != '\t' &&
-           (take_escape(text) || cursor_take(text, BOM) || take_role(text, line) ||
-            take_time(text, line, &piece) || take_task(text, line) || take_worker(text, line)))
-        continue;
-    return piece;
-}
-
-static struct cursor cursor_over(const struct buf *buf)
-{
-    return (struct cursor){buf_text(buf), buf_text(buf) + buf->len};
-}
 
 /* Returns false while the line is not yet whole. */
-static bool join_pieces(struct log_reader *reader, struct log_line *line, struct piece piece)
+static bool join_pieces(struct log_reader *reader, struct log_line *line, struct log_piece piece)
 {
     struct buf *pieces = &reader->pieces[piece.output];
     if (!piece.partial && !pieces->len)
@@ -172,7 +23,7 @@ static bool join_pieces(struct log_reader *reader, struct log_line *line, struct
     reader->joined = *pieces;
     *pieces = spare;
     buf_clear(pieces);
-    line->text = cursor_over(&reader->joined);
+    line->text = log_text_of(&reader->joined);
     return true;
 }
 
@@ -190,8 +41,8 @@ static void mend_spaces(struct log_reader *reader, struct log_line *line)
                                 !cursor_starts(line->head.message, NO_BREAK_SPACE)))
         return;
     buf_append(&reader->mended, rest.at, cursor_len(rest));
-    if (log_head_find(cursor_over(&reader->mended), &head)) {
-        line->text = cursor_over(&reader->mended);
+    if (log_head_find(log_text_of(&reader->mended), &head)) {
+        line->text = log_text_of(&reader->mended);
         line->head = head;
         line->has_head = true;
     }
@@ -199,28 +50,24 @@ static void mend_spaces(struct log_reader *reader, struct log_line *line)
 
 static void find_head(struct log_reader *reader, struct log_line *line)
 {
-    if (memchr(line->text.at, *ESC, cursor_len(line->text))) {
+    if (memchr(line->text.at, LOG_ESCAPE, cursor_len(line->text))) {
         buf_clear(&reader->plain);
         log_put_plain(&reader->plain, line->text);
-        line->text = cursor_over(&reader->plain);
-        take_prefixes(line);
+        line->text = log_text_of(&reader->plain);
+        log_take_prefixes(line);
     }
+    log_take_suffix(line);
     line->has_head = log_head_find(line->text, &line->head);
     mend_spaces(reader, line);
-
-    /* A rank follows whatever unknown text precedes the head. */
-    struct cursor before = {line->text.at, line->has_head ? line->head.whole.at : line->text.at};
-    const char *bracket = memrchr(before.at, '[', cursor_len(before));
-    before.at = bracket ? bracket : before.end;
-    if (cursor_starts(before, "[rank"))
-        take_role(&before, line);
+    if (line->has_head)
+        log_find_rank(line, (struct cursor){line->text.at, line->head.whole.at});
 }
 
 int log_reader_next(struct log_reader *reader, struct log_line *line)
 {
     for (bool whole = false; !whole;) {
         struct input_line raw;
-        int got = input_next_line(reader->input, &raw);
+        int got = log_json_next_line(&reader->json, reader->input, &raw);
         if (got <= 0)
             return got;
         *line = (struct log_line){
@@ -229,10 +76,10 @@ int log_reader_next(struct log_reader *reader, struct log_line *line)
             .cr = raw.cr,
             .ended = raw.ended,
         };
-        struct piece piece = take_prefixes(line);
+        struct log_piece piece = log_take_prefixes(line);
         whole = piece.output < 0 || join_pieces(reader, line, piece);
         if (whole && piece.output >= 0)
-            take_prefixes(line);
+            log_take_prefixes(line);
     }
     if (!cursor_starts(line->text, "\t"))
         find_head(reader, line);
@@ -241,6 +88,7 @@ int log_reader_next(struct log_reader *reader, struct log_line *line)
 
 void log_reader_free(struct log_reader *reader)
 {
+    log_json_free(&reader->json);
     buf_free(&reader->pieces[0]);
     buf_free(&reader->pieces[1]);
     buf_free(&reader->joined);
@@ -248,25 +96,32 @@ void log_reader_free(struct log_reader *reader)
     buf_free(&reader->mended);
 }
 
-const char *log_reader_detect(const char *head, size_t len, bool (*accept)(const struct log_head *),
-                              size_t *record_len)
+const char *log_first_record(struct cursor bytes, size_t *record_len)
 {
     static char record[64];
-    struct log_reader reader = {0};
-    struct log_line line;
-    bool found = false;
-    if (input_open_bytes(head, len, &reader.input) < 0)
-        return NULL;
-    while (!found && log_reader_next(&reader, &line) == 1)
-        found = line.has_head && accept(&line.head);
-    if (found) {
-        *record_len = cursor_len(line.head.whole);
-        *record_len = *record_len < sizeof record ? *record_len : sizeof record;
-        memcpy(record, line.head.whole.at, *record_len);
+    *record_len = cursor_len(bytes) < sizeof record ? cursor_len(bytes) : sizeof record;
+    return memcpy(record, bytes.at, *record_len);
+}
+
+void log_put_member(struct buf *data, const char *key, struct cursor value)
+{
+    if (!cursor_len(value))
+        return;
+    buf_printf(data, "\"%s\":", key);
+    buf_put_json_string(data, value.at, cursor_len(value));
+    buf_putc(data, ',');
+}
+
+bool log_take_margin(struct cursor *text, struct cursor margin)
+{
+    struct cursor rest = *text;
+    while (cursor_len(margin) && cursor_len(rest)) {
+        bool has_number = cursor_len(cursor_take_any(&margin, DIGITS));
+        if (has_number ? !cursor_len(cursor_take_any(&rest, DIGITS)) : *margin.at++ != *rest.at++)
+            return false;
     }
-    input_close(reader.input);
-    log_reader_free(&reader);
-    return found ? record : NULL;
+    *text = rest;
+    return true;
 }
 
 bool log_rank_of_file(const char *name, int64_t *rank)

@@ -1,13 +1,14 @@
 /*
  * log_reader.h: the lines of a PyTorch log, freed of what launchers wrapped them in.
  *
- * It takes off any stack of the prefixes of torchrun, Slurm, Ray, vLLM, GitHub Actions and
- * Kubernetes, joins the pieces into which Kubernetes cuts long lines, and drops colour codes.
+ * It takes them out of JSON, takes off prefixes and colour codes, and joins the pieces into which
+ * long lines were cut.
  */
 #ifndef CLIENT_IMPORT_LOG_READER_H
 #define CLIENT_IMPORT_LOG_READER_H
 
 #include "client/import/log_head.h"
+#include "client/import/log_json.h"
 #include "common/buf.h"
 
 /* Valid until the next line is read. */
@@ -25,11 +26,13 @@ struct log_line {
     int64_t launcher_us;
     bool has_rank;
     int64_t rank;
+    int64_t repeated; /* how many lines Ray folded into this one */
 };
 
 /* Start from {.input = ...}. */
 struct log_reader {
     struct input *input;
+    struct log_json json;
     struct buf pieces[2]; /* of a line of stdout, and of stderr */
     struct buf joined;
     struct buf plain;
@@ -41,12 +44,19 @@ int log_reader_next(struct log_reader *reader, struct log_line *line);
 
 void log_reader_free(struct log_reader *reader);
 
-/*
- * For an import_format's `detect`: the head of the first line that `accept` takes, or NULL.
- * The line may be coloured, so what is returned is a copy, valid until the next call.
- */
-const char *log_reader_detect(const char *head, size_t len, bool (*accept)(const struct log_head *),
-                              size_t *record_len);
+/* For an import_format's `detect`: a copy of the start of `bytes`, valid until the next call. */
+const char *log_first_record(struct cursor bytes, size_t *record_len);
+
+static inline struct cursor log_text_of(const struct buf *buf)
+{
+    return cursor_of(buf_text(buf), buf->len);
+}
+
+/* Appends `"key":"value",` unless the value is empty. */
+void log_put_member(struct buf *data, const char *key, struct cursor value);
+
+/* Takes off an unknown prefix that is like `margin`, but for its numbers. An empty line has any. */
+bool log_take_margin(struct cursor *text, struct cursor margin);
 
 /* Appends `text` without its terminal escape sequences. */
 void log_put_plain(struct buf *out, struct cursor text);

@@ -1,8 +1,9 @@
 /* survey.c: walks the paths of an import, and tells each file's format by its content. */
 #include "client/import/survey.h"
 
-#include "common/buf.h"
+#include "client/import/copies.h"
 #include "common/clock.h"
+#include "common/str.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     NAMED_STRANGERS = 5
@@ -40,6 +42,23 @@ __attribute__((format(printf, 3, 4))) static void note(const struct survey *surv
     free(text);
 }
 
+static void drop_suffix(struct buf *name, const char *suffix)
+{
+    size_t len = strlen(suffix);
+    if (name->len > len && strcmp(name->data + name->len - len, suffix) == 0) {
+        name->len -= len;
+        name->data[name->len] = '\0';
+    }
+}
+
+void survey_put_name(struct buf *name, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    buf_puts(name, slash && slash[1] ? slash + 1 : path);
+    drop_suffix(name, ".gz");
+    drop_suffix(name, ".zst");
+}
+
 /* A log may hold a few NULs. Object files and checkpoints are not worth a search. */
 static bool is_binary(const char *head, size_t len)
 {
@@ -49,8 +68,8 @@ static bool is_binary(const char *head, size_t len)
     return odd > len / 100;
 }
 
-static const struct import_format *match(struct survey *survey, const char *head, size_t len,
-                                         bool at_start)
+static void match(struct survey *survey, const char *head, size_t len, bool at_start,
+                  struct survey_file *file)
 {
     const struct import_format *best = NULL;
     const char *record = NULL;
@@ -66,29 +85,38 @@ static const struct import_format *match(struct survey *survey, const char *head
             record_len = found_len;
         }
     }
-    if (best)
-        digest_add_field(&survey->identity, record, record_len);
-    return best;
+    file->format = best;
+    if (!best)
+        return;
+    file->opening = digest_of(record, record_len);
+    digest_add_field(&survey->identity, record, record_len);
 }
 
-/* Leaves `input` at most a head before the first record. Sets no format for a stranger. */
-static int detect(struct survey *survey, struct input *input, bool named,
-                  const struct import_format **format)
+/*
+ * Sets no format for a stranger. It leaves `input` one or two heads before the first record, since
+ * a pipe cannot go back for the start of a traceback.
+ */
+static int detect(struct survey *survey, struct input *input, bool named, struct survey_file *file,
+                  bool *binary)
 {
-    for (bool at_start = true;; at_start = false) {
+    for (size_t behind = 0;;) {
         const char *head = NULL;
         size_t len = 0;
-        int err = input_peek(input, IMPORT_HEAD_BYTES, &head, &len);
+        int err = input_peek(input, behind + IMPORT_HEAD_BYTES, &head, &len);
         if (err < 0)
             return err;
-        bool last = len < IMPORT_HEAD_BYTES;
-        len = last ? len : IMPORT_HEAD_BYTES;
-        *format = match(survey, head, len, at_start);
-        if (*format || last || (!named && is_binary(head, len)))
+        head += behind;
+        bool last = len - behind < IMPORT_HEAD_BYTES;
+        len = last ? len - behind : IMPORT_HEAD_BYTES;
+        *binary = behind && named ? *binary : is_binary(head, len);
+        match(survey, head, len, !behind, file);
+        if (file->format || last || (!named && *binary))
             return 0;
         /* Heads overlap, so that a record which one cuts is whole in the next. */
         const char *newline = memrchr(head, '\n', len);
-        input_skip(input, newline ? (size_t)(newline - head) + 1 : len / 2);
+        size_t next = newline ? (size_t)(newline - head) + 1 : len / 2;
+        input_skip(input, behind);
+        behind = next;
     }
 }
 
@@ -101,6 +129,8 @@ static int remember(struct survey *survey, const char *path, struct survey_file 
     if (!file.path)
         return -ENOMEM;
     file.found = survey->count;
+    /* A pipe's name, such as /dev/fd/63, says nothing of what it carries. */
+    survey_put_name(&file.name, file.input ? "-" : path);
     files[survey->count++] = file;
 
     char *real = file.input ? NULL : realpath(path, NULL);
@@ -110,7 +140,8 @@ static int remember(struct survey *survey, const char *path, struct survey_file 
     return 0;
 }
 
-static void note_unknown(const struct survey *survey, const char *path, const struct input *input)
+static void note_unknown(const struct survey *survey, const char *path, const struct input *input,
+                         bool binary)
 {
     struct buf titles = {0};
     for (const struct import_format *const *format = import_formats; *format; format++)
@@ -119,6 +150,8 @@ static void note_unknown(const struct survey *survey, const char *path, const st
         note(survey, path, "%s", input_error(input));
     else if (!input_consumed_bytes(input))
         note(survey, path, "is empty");
+    else if (!binary)
+        note(survey, path, IMPORT_NOTHING_COMPILED);
     else
         note(survey, path, "is of no known format (%s)", buf_text(&titles));
     buf_free(&titles);
@@ -129,9 +162,10 @@ static int add_file(struct survey *survey, const char *path, const struct stat *
 {
     struct survey_file file = {.mtime_us = clock_wall_us()};
     struct input *input = NULL;
+    bool binary = false;
     int err = input_open(path, &input);
     if (!err)
-        err = detect(survey, input, named, &file.format);
+        err = detect(survey, input, named, &file, &binary);
     if (!err && file.format) {
         if (status && S_ISREG(status->st_mode)) {
             file.mtime_us = status->st_mtime * US_PER_SECOND;
@@ -144,7 +178,7 @@ static int add_file(struct survey *survey, const char *path, const struct stat *
     if (err < 0)
         note(survey, path, "%s", strerror(-err));
     else if (!file.format && named)
-        note_unknown(survey, path, input);
+        note_unknown(survey, path, input, binary);
     if (err < 0 || !file.input)
         input_close(input);
     return err < 0 ? err : file.format != NULL;
@@ -155,10 +189,31 @@ static int by_name(const FTSENT **a, const FTSENT **b)
     return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
+static bool has_sibling(const FTSENT *entry, const char *name)
+{
+    struct buf path = {0};
+    buf_printf(&path, "%.*s%s", entry->fts_pathlen - entry->fts_namelen, entry->fts_path, name);
+    bool found = access(buf_text(&path), F_OK) == 0;
+    buf_free(&path);
+    return found;
+}
+
+/* tlparse writes each payload of a trace to a file, where it would be read a second time. */
+static bool is_tlparse_page(const FTSENT *entry)
+{
+    const char *name = entry->fts_name;
+    bool is_page = entry->fts_info == FTS_D
+                       ? strchr("-0123456789", name[0]) || strcmp(name, "payloads") == 0
+                       : strcmp(path_extension(name), ".html") == 0;
+    return is_page && has_sibling(entry, "index.html") &&
+           (has_sibling(entry, "raw.log") || has_sibling(entry, "raw.jsonl"));
+}
+
 static int add_entry(struct survey *survey, FTS *walk, FTSENT *entry, struct strangers *strangers)
 {
-    if (entry->fts_info == FTS_D && entry->fts_level > 0 && entry->fts_name[0] == '.')
-        fts_set(walk, entry, FTS_SKIP);
+    bool hidden = entry->fts_info == FTS_D && entry->fts_name[0] == '.';
+    if (entry->fts_level > 0 && (hidden || is_tlparse_page(entry)))
+        return fts_set(walk, entry, FTS_SKIP);
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
         note(survey, entry->fts_path, "%s", strerror(entry->fts_errno));
         return -entry->fts_errno;
@@ -233,6 +288,7 @@ int survey_paths(struct survey *survey, char *const *paths, size_t count)
     }
     if (survey->count)
         qsort(survey->files, survey->count, sizeof *survey->files, by_order);
+    copies_find(survey->files, survey->count);
     return result;
 }
 
@@ -240,6 +296,7 @@ void survey_free(struct survey *survey)
 {
     for (size_t i = 0; i < survey->count; i++) {
         free(survey->files[i].path);
+        buf_free(&survey->files[i].name);
         input_close(survey->files[i].input);
     }
     free(survey->files);

@@ -4,9 +4,13 @@
 
 #include "client/import/format.h"
 #include "client/link/digest.h"
+#include "common/buf.h"
 
 struct survey_file {
     char *path;
+    struct buf name;       /* by which its streams are known */
+    struct digest opening; /* of its first record */
+    const char *copy_of;   /* the path of a file that holds all of it, or NULL */
     const struct import_format *format;
     struct input *input; /* kept open for a pipe, which cannot be read twice; else NULL */
     int64_t mtime_us;
@@ -24,6 +28,9 @@ struct survey {
 
 /* Sorts the files for reading. Negative if a path could not be used, which has been noted. */
 int survey_paths(struct survey *survey, char *const *paths, size_t count);
+
+/* Appends the last part of a path. A log that was compressed after its import is still the same. */
+void survey_put_name(struct buf *name, const char *path);
 
 void survey_free(struct survey *survey);
 

@@ -140,8 +140,13 @@ def test_a_pruned_run_can_be_imported_again(collector):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"", "is empty"), (b"hello\n" * 30000, "no known format"), (b"\x1f\x8bjunk" * 9, "damaged")],
-    ids=["empty", "text", "gzip"],
+    [
+        (b"", "is empty"),
+        (b"hello\n" * 30000, "nothing about compiling"),
+        (bytes(999), "no known format"),
+        (b"\x1f\x8bjunk" * 9, "damaged"),
+    ],
+    ids=["empty", "text", "binary", "gzip"],
 )
 def test_a_file_that_is_no_log_says_so(collector, tmp_path, content, message):
     (tmp_path / "x.log").write_bytes(content)
