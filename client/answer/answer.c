@@ -2,8 +2,10 @@
 #include "client/answer/answer.h"
 
 #include "common/clock.h"
+#include "common/memory.h"
 #include "common/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Longer than a commit and its deriving take, and much shorter than a rebuild. */
@@ -35,10 +37,10 @@ static bool gap_hides(const json_t *gap, const char *measure)
     return row_is(gap, "hides", GAPS_ALL) || strstr(row_text(gap, "hides"), measure);
 }
 
-static void gap_add(json_t *answer, json_t *gap, json_t *text)
+void answer_add_gap(json_t *answer, json_t *gap, const char *whose)
 {
     json_array_append(json_object_get(answer, "gaps"), gap);
-    answer_add_missing(answer, text);
+    answer_add_missing(answer, json_sprintf("%s%s", whose, row_text(gap, "text")));
     if (row_integer(gap, "incomplete"))
         json_object_set_new(answer, "complete", json_false());
 }
@@ -47,6 +49,7 @@ void answer_add_gaps(struct asker *asker, json_t *answer, const json_t *run, con
                      bool named)
 {
     json_t *gaps = ask_rows(asker, "gaps", params_for_run(run));
+    char *whose = memory_format("Run %lld (%s): ", RUN_WORDS(run));
     size_t index;
     json_t *gap;
     json_array_foreach (gaps, index, gap) {
@@ -55,11 +58,10 @@ void answer_add_gaps(struct asker *asker, json_t *answer, const json_t *run, con
         /* A running job is always a little ahead, by what it sent after the question. */
         if (!matters || (asker->caught_up && row_is(gap, "gap", "underived")))
             continue;
-        gap_add(answer, gap,
-                named ? json_sprintf("Run %lld (%s): %s", RUN_WORDS(run), row_text(gap, "text"))
-                      : json_incref(row_value(gap, "text")));
+        answer_add_gap(answer, gap, named ? whose : "");
     }
     json_decref(gaps);
+    free(whose);
 }
 
 json_t *answer_gap_hiding(const json_t *answer, const char *measure)
@@ -79,7 +81,7 @@ json_t *answer_end(struct asker *asker, json_t *answer)
             "{s:n, s:s, s:s, s:s, s:i}", "run_id", "gap", "rebuilt", "text",
             "A rebuild began while this answer was read. `compilog sync` waits for its end.",
             "hides", GAPS_ALL, "incomplete", 1);
-        gap_add(answer, gap, json_incref(row_value(gap, "text")));
+        answer_add_gap(answer, gap, "");
         json_decref(gap);
     }
     return ask_finish(asker, answer);

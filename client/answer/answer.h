@@ -22,6 +22,9 @@ json_t *answer_begin(struct asker *asker);
 void answer_add_gaps(struct asker *asker, json_t *answer, const json_t *run, const char *measure,
                      bool named);
 
+/* Adds one row of `gaps`, whose text then starts with `whose`. */
+void answer_add_gap(json_t *answer, json_t *gap, const char *whose);
+
 /* Adds a sentence, which it takes, on what the records cannot show. */
 void answer_add_missing(json_t *answer, json_t *text);
 

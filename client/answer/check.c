@@ -3,6 +3,7 @@
  * whatever the run lacks, but can pass one only if no gap hides that measure.
  */
 #include "client/answer/answer.h"
+#include "client/answer/baseline.h"
 #include "client/answer/reports.h"
 #include "common/text.h"
 
@@ -36,35 +37,25 @@ static const struct {
 struct judge {
     json_t *answer;
     json_t *report;
-    json_t *baseline; /* its report, or NULL */
+    json_t *totals;
+    json_t *baseline; /* optional */
+    json_t *allowed;  /* its totals */
     enum outcome worst;
     json_t *rows;
 };
 
-static void lay_out(struct judge *judge, const json_t *check, enum outcome outcome)
+static void lay_out(struct judge *judge, json_t *check, enum outcome outcome)
 {
-    json_t *row =
-        json_pack("{s:s, s:s}", "word", outcomes[outcome].word, "tone", outcomes[outcome].tone);
-    struct buf text = {0};
+    struct buf name = {0};
     for (const char *c = row_text(check, "check"); *c; c++)
-        buf_putc(&text, (char)(*c == '_' ? ' ' : *c));
-    json_object_set_new(row, "text",
-                        json_sprintf("%s: %s", buf_text(&text), row_text(check, "detail")));
-
-    json_t *lines = json_array();
-    size_t index;
-    json_t *offender;
-    json_array_foreach (row_value(check, "offenders"), index, offender) {
-        buf_clear(&text);
-        buf_puts(&text, row_text(offender, "file"));
-        if (!row_is_null(offender, "line"))
-            buf_printf(&text, ":%lld", (long long)row_integer(offender, "line"));
-        buf_printf(&text, "%sin %s: %s", text.len ? " " : "", function_name(offender),
-                   row_text(offender, "text"));
-        json_array_append_new(lines, json_pack("{s:s}", "text", buf_text(&text)));
-    }
-    buf_free(&text);
-    section_add_new(row, (struct section){NULL, "text detail", SHOWN_OFFENDERS}, lines);
+        buf_putc(&name, (char)(*c == '_' ? ' ' : *c));
+    json_object_set_new(check, "summary",
+                        json_sprintf("%s: %s", buf_text(&name), row_text(check, "detail")));
+    buf_free(&name);
+    json_t *row = json_pack("{s:s, s:s, s:O}", "word", outcomes[outcome].word, "tone",
+                            outcomes[outcome].tone, "text", row_value(check, "summary"));
+    section_add(row, (struct section){NULL, "summary detail", SHOWN_OFFENDERS},
+                row_value(check, "offenders"));
     json_array_append_new(judge->rows, row);
 }
 
@@ -118,20 +109,50 @@ static void judge_measure(struct judge *judge, struct measure measure)
     json_decref(measure.figure);
 }
 
-static json_t *offenders_of(json_t *rows, json_t *(*describe)(json_t *row))
+/* The finding that a row of one of the report's lists gave rise to, or else the row. */
+static json_t *finding_of(const struct judge *judge, json_t *row)
+{
+    size_t index;
+    json_t *finding;
+    json_array_foreach (row_value(judge->report, "findings"), index, finding)
+        if (!row_is_null(row, "event_id") &&
+            json_equal(row_value(finding, "event_id"), row_value(row, "event_id")))
+            return row_is_null(row, "title") ? finding : row;
+    return row;
+}
+
+/* Takes `text`. */
+static json_t *offender_new(json_t *row, json_t *finding, json_t *text)
+{
+    json_t *offender = row_pick(row, "name", "file", "line", NULL);
+    json_object_update_new(offender, row_pick(finding, "subject", "user_file", "user_line", NULL));
+    bool is_users = !row_is_null(offender, "user_file");
+    const char *line = is_users ? "user_line" : "line";
+    struct buf place = {0};
+    buf_puts(&place, row_text(offender, is_users ? "user_file" : "file"));
+    if (!row_is_null(offender, line))
+        buf_printf(&place, ":%lld", (long long)row_integer(offender, line));
+    json_object_set_new(offender, "summary",
+                        json_sprintf("%s%sin %s: %s", buf_text(&place), place.len ? " " : "",
+                                     row_is_null(offender, "subject")
+                                         ? function_name(offender)
+                                         : row_text(offender, "subject"),
+                                     json_string_value(text)));
+    json_object_set_new(offender, "text", text);
+    buf_free(&place);
+    return offender;
+}
+
+static json_t *offenders_of(const struct judge *judge, json_t *rows,
+                            json_t *(*describe)(json_t *row))
 {
     json_t *offenders = json_array();
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
         json_t *text = describe(row);
-        if (!text)
-            continue;
-        json_t *offender = row_pick(row, "name", "file", "line", NULL);
-        if (!row_is_null(row, "subject"))
-            json_object_set(offender, "name", row_value(row, "subject"));
-        json_object_set_new(offender, "text", text);
-        json_array_append_new(offenders, offender);
+        if (text)
+            json_array_append_new(offenders, offender_new(row, finding_of(judge, row), text));
     }
     return offenders;
 }
@@ -168,34 +189,27 @@ static json_t *describe_lookups(json_t *finding)
                : NULL;
 }
 
-static int64_t total_of(const json_t *report, const char *key)
-{
-    return row_integer(row_value(report, "summary"), key);
-}
-
-static int64_t failures_of(const json_t *report)
-{
-    int64_t count = 0;
-    size_t index;
-    json_t *finding;
-    json_array_foreach (row_value(report, "findings"), index, finding)
-        count += row_is(finding, "kind", "failure") ? row_integer(finding, "count") : 0;
-    return count;
-}
-
 /* The share of all lookups that hit, or -1 if there were none. */
-static double hit_rate_of(const json_t *report)
+static double hit_rate_of(const json_t *totals)
 {
-    json_t *caches = row_value(report, "caches");
-    int64_t hits = rows_sum(caches, "hits");
-    int64_t lookups = hits + rows_sum(caches, "misses") + rows_sum(caches, "bypasses");
-    return lookups ? (double)hits / (double)lookups : -1;
+    double lookups = row_number(totals, "lookups");
+    return lookups > 0 ? row_number(totals, "hits") / lookups : -1;
 }
 
-static void check_records(struct judge *judge, const json_t *report, const char *name)
+/* Of a report or a baseline, whose gaps become the answer's. */
+static void check_records(struct judge *judge, const json_t *source, const json_t *totals,
+                          const char *name)
 {
-    long long compiles = total_of(report, "compiles");
-    if (json_is_true(row_value(report, "complete")) && !answer_gap_hiding(report, GAPS_ALL))
+    bool whole = !answer_gap_hiding(source, GAPS_ALL) &&
+                 (source == judge->baseline || !answer_gap_hiding(judge->answer, GAPS_ALL));
+    size_t index;
+    json_t *gap;
+    json_array_foreach (row_value(source, "gaps"), index, gap) {
+        answer_add_gap(judge->answer, gap, source == judge->baseline ? "The baseline: " : "");
+        whole &= !row_integer(gap, "incomplete");
+    }
+    long long compiles = row_integer(totals, "compiles");
+    if (whole)
         add_check(judge, name, OUTCOME_OK,
                   json_sprintf("%lld compile%s, no record lost", compiles, plural(compiles)), NULL);
     else
@@ -203,12 +217,12 @@ static void check_records(struct judge *judge, const json_t *report, const char 
                   json_string("cannot tell, for what is missing below"), NULL);
 }
 
-/* `given` is negative where the limit is `in_baseline`. */
-static void check_count(struct judge *judge, const char *name, int64_t count, int64_t given,
-                        int64_t in_baseline, json_t *offenders)
+/* A `given` limit that is negative is the baseline's. */
+static void check_count(struct judge *judge, const char *name, int64_t given, json_t *offenders)
 {
+    int64_t count = row_integer(judge->totals, name);
     char words[64];
-    long long limit = given < 0 ? in_baseline : given;
+    long long limit = given < 0 ? row_integer(judge->allowed, name) : given;
     snprintf(words, sizeof words, "the %s %lld", given < 0 ? "baseline has" : "limit is", limit);
     judge_measure(judge,
                   (struct measure){name, count > limit, given < 0,
@@ -218,8 +232,8 @@ static void check_count(struct judge *judge, const char *name, int64_t count, in
 /* `changes` are the breaks that only the run or its baseline has. */
 static void check_breaks(struct judge *judge, int64_t given, json_t *changes)
 {
-    json_t *offenders = offenders_of(given < 0 ? changes : row_value(judge->report, "graph_breaks"),
-                                     describe_break);
+    json_t *offenders = offenders_of(
+        judge, given < 0 ? changes : row_value(judge->report, "graph_breaks"), describe_break);
     long long lines = (long long)json_array_size(offenders);
     char words[64] = "none may be new";
     if (given >= 0)
@@ -232,31 +246,33 @@ static void check_breaks(struct judge *judge, int64_t given, json_t *changes)
 
 static void check_time(struct judge *judge, int64_t given_us)
 {
-    double before_us = (double)total_of(judge->baseline, "compile_us");
+    double before_us = (double)row_integer(judge->allowed, "compile_us");
     double limit_us = before_us * BASELINE_TIME_RATIO > before_us + BASELINE_TIME_EXTRA_US
                           ? before_us * BASELINE_TIME_RATIO
                           : before_us + BASELINE_TIME_EXTRA_US;
     limit_us = given_us >= 0 ? (double)given_us : limit_us < 0x1p62 ? limit_us : 0x1p62;
-    int64_t us = total_of(judge->report, "compile_us");
+    int64_t us = row_integer(judge->totals, "compile_us");
     bool exceeded = (double)us > limit_us;
     char words[64];
     snprintf(words, sizeof words, "the %s %s", given_us < 0 ? "baseline allows" : "limit is",
              text_duration((int64_t)limit_us).text);
-    if (!exceeded && total_of(judge->report, "unfinished"))
+    if (!exceeded && row_integer(judge->totals, "unfinished"))
         cannot_tell(judge, "compile_time", "a compile never finished");
-    else if (total_of(judge->report, "compiles") && !total_of(judge->report, "timed_compiles"))
+    else if (row_integer(judge->totals, "compiles") &&
+             !row_integer(judge->totals, "timed_compiles"))
         cannot_tell(judge, "compile_time", "the run holds no times");
     else
-        judge_measure(judge, (struct measure){"compile_time", exceeded, given_us < 0,
-                                              json_string(text_duration(us).text), words,
-                                              offenders_of(row_value(judge->report, "functions"),
-                                                           describe_time)});
+        judge_measure(judge,
+                      (struct measure){"compile_time", exceeded, given_us < 0,
+                                       json_string(text_duration(us).text), words,
+                                       offenders_of(judge, row_value(judge->report, "functions"),
+                                                    describe_time)});
 }
 
 static void check_hit_rate(struct judge *judge, double given)
 {
-    double least = given < 0 ? hit_rate_of(judge->baseline) : given;
-    double rate = hit_rate_of(judge->report);
+    double least = given < 0 ? hit_rate_of(judge->allowed) : given;
+    double rate = hit_rate_of(judge->totals);
     char words[64];
     snprintf(words, sizeof words, "the %s %.1f%%", given < 0 ? "baseline has" : "least allowed is",
              least * 100);
@@ -265,10 +281,11 @@ static void check_hit_rate(struct judge *judge, double given)
     else if (rate < 0)
         cannot_tell(judge, "cache_hit_rate", "the run logged no cache lookup");
     else
-        judge_measure(judge, (struct measure){"cache_hit_rate", rate < least, given < 0,
-                                              json_sprintf("%.1f%%", rate * 100), words,
-                                              offenders_of(row_value(judge->report, "findings"),
-                                                           describe_lookups)});
+        judge_measure(judge,
+                      (struct measure){"cache_hit_rate", rate < least, given < 0,
+                                       json_sprintf("%.1f%%", rate * 100), words,
+                                       offenders_of(judge, row_value(judge->report, "findings"),
+                                                    describe_lookups)});
 }
 
 /* A limit that was given replaces the baseline's. */
@@ -276,78 +293,63 @@ static void check_limits(struct judge *judge, const struct budget *budget, json_
 {
     const json_t *report = judge->report;
     const json_t *baseline = judge->baseline;
-    check_records(judge, report, "records");
+    check_records(judge, report, judge->totals, "records");
     if (baseline)
-        check_records(judge, baseline, "baseline_records");
+        check_records(judge, baseline, judge->allowed, "baseline_records");
     if (baseline || budget->max_graph_breaks >= 0)
         check_breaks(judge, budget->max_graph_breaks, changes);
     if (baseline || budget->max_recompiles >= 0)
-        check_count(judge, "recompiles", total_of(report, "recompiles"), budget->max_recompiles,
-                    total_of(baseline, "recompiles"),
-                    offenders_of(row_value(report, "recompiles"), describe_recompiles));
+        check_count(judge, "recompiles", budget->max_recompiles,
+                    offenders_of(judge, row_value(report, "recompiles"), describe_recompiles));
     if (baseline || budget->max_failures >= 0)
-        check_count(judge, "failures", failures_of(report), budget->max_failures,
-                    failures_of(baseline),
-                    offenders_of(row_value(report, "findings"), describe_failure));
-    if (total_of(baseline, "timed_compiles") || budget->max_compile_us >= 0)
+        check_count(judge, "failures", budget->max_failures,
+                    offenders_of(judge, row_value(report, "findings"), describe_failure));
+    if (row_integer(judge->allowed, "timed_compiles") || budget->max_compile_us >= 0)
         check_time(judge, budget->max_compile_us);
-    if (hit_rate_of(baseline) >= 0 || budget->min_cache_hit_rate >= 0)
+    if (hit_rate_of(judge->allowed) >= 0 || budget->min_cache_hit_rate >= 0)
         check_hit_rate(judge, budget->min_cache_hit_rate);
 }
 
-static void take_gaps(json_t *answer, const json_t *report, const char *whose)
+static void conclude(struct judge *judge, json_t *run)
 {
-    json_array_extend(json_object_get(answer, "gaps"), row_value(report, "gaps"));
-    size_t index;
-    json_t *text;
-    json_array_foreach (row_value(report, "missing"), index, text)
-        answer_add_missing(answer, json_sprintf("%s%s", whose, json_string_value(text)));
-    if (json_is_false(row_value(report, "complete")))
-        json_object_set_new(answer, "complete", json_false());
-}
-
-static void conclude(struct judge *judge, json_t *run, json_t *baseline)
-{
-    json_t *answer = judge->answer;
-    take_gaps(answer, judge->report, "");
-    take_gaps(answer, judge->baseline, "The baseline: ");
-    if (!json_is_true(row_value(answer, "complete")) && judge->worst == OUTCOME_OK)
-        judge->worst = OUTCOME_CANNOT_TELL;
-    json_object_update_new(answer,
-                           json_pack("{s:o, s:o, s:b, s:s}", "run", run_heading(run), "baseline",
-                                     run_heading(baseline), "passed", judge->worst == OUTCOME_OK,
-                                     "outcome", outcomes[judge->worst].name));
-    if (baseline)
-        answer_set_title(answer, "Check of run %lld (%s) against run %lld (%s): %s", RUN_WORDS(run),
-                         RUN_WORDS(baseline), outcomes[judge->worst].verdict);
+    json_t *other = row_value(judge->baseline, "run");
+    json_object_update_new(
+        judge->answer,
+        json_pack("{s:o, s:O, s:b, s:s, s:O, s:O}", "run", run_heading(run), "baseline", other,
+                  "passed", judge->worst == OUTCOME_OK, "outcome", outcomes[judge->worst].name,
+                  "totals", judge->totals, "findings", row_value(judge->report, "findings")));
+    const char *verdict = outcomes[judge->worst].verdict;
+    if (json_is_object(other))
+        answer_set_title(judge->answer, "Check of run %lld (%s) against run %lld (%s): %s",
+                         RUN_WORDS(run), RUN_WORDS(other), verdict);
     else
-        answer_set_title(answer, "Check of run %lld (%s): %s", RUN_WORDS(run),
-                         outcomes[judge->worst].verdict);
-    section_add(answer, (struct section){.columns = "word word, text text"}, judge->rows);
+        answer_set_title(judge->answer, "Check of run %lld (%s)%s: %s", RUN_WORDS(run),
+                         judge->baseline ? " against a saved baseline" : "", verdict);
+    section_add(judge->answer, (struct section){.columns = "word word, text text"}, judge->rows);
 }
 
 json_t *check_build(struct query_session *session, json_t *run, const struct budget *budget)
 {
     struct asker asker = {.session = session};
-    struct judge judge = {.answer = answer_begin(&asker), .rows = json_array()};
-    json_object_set_new(judge.answer, "checks", json_array());
-    judge.report = asker.failed ? NULL : report_build(session, run);
-    if (judge.report && budget->baseline)
-        judge.baseline = report_build(session, budget->baseline);
-    asker.failed = !judge.report || (budget->baseline && !judge.baseline);
-    json_t *changes = NULL;
-    if (budget->baseline)
-        changes = ask_rows(&asker, "model/changes/20_graph_breaks",
-                           json_pack("{s:O, s:O}", "old", row_value(budget->baseline, "id"), "new",
-                                     row_value(run, "id")));
-    judge.answer = answer_end(&asker, judge.answer);
+    json_t *answer = answer_begin(&asker);
+    json_t *report = asker.failed ? NULL : report_build(session, run);
+    asker.failed = !report;
+    json_t *changes =
+        budget->baseline ? baseline_changed_breaks(&asker, budget->baseline, run) : NULL;
+    struct judge judge = {.answer = answer_end(&asker, answer),
+                          .report = report,
+                          .totals = baseline_totals(report),
+                          .baseline = budget->baseline,
+                          .allowed = row_value(budget->baseline, "totals"),
+                          .rows = json_array()};
     if (judge.answer) {
+        json_object_set_new(judge.answer, "checks", json_array());
         check_limits(&judge, budget, changes);
-        conclude(&judge, run, budget->baseline);
+        conclude(&judge, run);
     }
     json_decref(changes);
     json_decref(judge.rows);
-    json_decref(judge.report);
-    json_decref(judge.baseline);
+    json_decref(judge.totals);
+    json_decref(report);
     return judge.answer;
 }

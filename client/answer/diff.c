@@ -111,8 +111,8 @@ json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool
     json_object_set_new(diff, "new", side_of(&asker, new));
     diff_lay_out_totals(diff);
 
-    json_t *params = json_pack("{s:O, s:O, s:n, s:n}", "old", row_value(old, "id"), "new",
-                               row_value(new, "id"), "old_compile", "new_compile");
+    json_t *params = json_pack("{s:O, s:O, s:n, s:n, s:n}", "old", row_value(old, "id"), "new",
+                               row_value(new, "id"), "old_compile", "new_compile", "saved");
     json_t *functions = ask_rows(&asker, "diff/functions", json_incref(params));
     section_add_lists(&asker, diff, diff, "changes", json_incref(params));
     json_t *changed_graphs = json_array();

@@ -23,7 +23,7 @@ json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool
 
 json_t *ranks_build(struct query_session *session, json_t *run);
 
-/* A negative limit is off. `baseline` may be NULL. */
+/* A negative limit is off. `baseline` is from baseline.h, or NULL. */
 struct budget {
     int64_t max_graph_breaks;
     int64_t max_recompiles;

@@ -1,8 +1,12 @@
 /* cmd_check.c: compilog check. */
+#include "client/answer/baseline.h"
 #include "client/cli/reply.h"
+#include "client/link/run_ref.h"
+#include "client/term/ci.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Takes 0.9 or 90%. Returns 0 or EXIT_USAGE. */
 static int option_share(const struct invocation *call, const char *name, double *out)
@@ -21,20 +25,50 @@ static int option_share(const struct invocation *call, const char *name, double 
     return 0;
 }
 
-static int judge(struct invocation *call, json_t *subject, const struct budget *budget,
-                 bool as_json)
+/* A run of that name comes before a file. */
+static json_t *baseline_named(struct invocation *call, const char *name, struct buf *why)
 {
+    json_t *run = run_find(call->session, name, why);
+    if (!run && (access(name, F_OK) == 0 || strchr(name, '/'))) {
+        buf_clear(why);
+        return baseline_read(name, why);
+    }
+    json_t *baseline = run ? baseline_build(call->session, run) : NULL;
+    if (run && !baseline)
+        buf_puts(why, query_error(call->session));
+    json_decref(run);
+    return baseline;
+}
+
+static bool baseline_save(struct invocation *call, json_t *subject, struct buf *why)
+{
+    json_t *baseline = baseline_build(call->session, subject);
+    if (!baseline)
+        buf_puts(why, query_error(call->session));
+    bool saved = baseline && baseline_write(baseline, option_value(call, "save-baseline"), why);
+    json_decref(baseline);
+    return saved;
+}
+
+static int judge(struct invocation *call, json_t *subject, const struct budget *budget, int format,
+                 struct buf *why)
+{
+    static void (*const printers[])(json_t *, const struct page *) = {
+        render_answer, NULL, ci_print_markdown, ci_print_github, ci_print_junit};
     json_t *answer = check_build(call->session, subject, budget);
     bool passed = json_is_true(json_object_get(answer, "passed"));
-    int status = reply_print(call, answer, as_json, render_answer);
+    int status = reply_print(call, answer, !printers[format], printers[format]);
+    if (passed && option_given(call, "save-baseline"))
+        passed = baseline_save(call, subject, why);
     return passed ? status : EXIT_FAILURE;
 }
 
 static int run(struct invocation *call)
 {
-    bool as_json;
+    static const char *const formats[] = {"text", "json", "markdown", "github", "junit", NULL};
+    int format = 0;
     struct budget budget = {-1, -1, -1, -1, -1, NULL};
-    if (reply_format(call, &as_json) ||
+    if (option_choice(call, "format", formats, &format) ||
         option_integer(call, "max-graph-breaks", 0, INT32_MAX, &budget.max_graph_breaks) ||
         option_integer(call, "max-recompiles", 0, INT32_MAX, &budget.max_recompiles) ||
         option_integer(call, "max-failures", 0, INT32_MAX, &budget.max_failures) ||
@@ -42,12 +76,17 @@ static int run(struct invocation *call)
         option_share(call, "min-cache-hit-rate", &budget.min_cache_hit_rate))
         return EXIT_USAGE;
 
+    struct buf why = {0};
     const char *baseline = option_value(call, "baseline");
     json_t *subject = command_run(call, call->operands[0]);
     if (subject && baseline)
-        budget.baseline = command_run(call, baseline);
-    int status = subject && (budget.baseline || !baseline) ? judge(call, subject, &budget, as_json)
-                                                           : EXIT_FAILURE;
+        budget.baseline = baseline_named(call, baseline, &why);
+    int status = subject && (budget.baseline || !baseline)
+                     ? judge(call, subject, &budget, format, &why)
+                     : EXIT_FAILURE;
+    if (why.len)
+        print_note_lines(buf_text(&why));
+    buf_free(&why);
     json_decref(budget.baseline);
     json_decref(subject);
     return status;
@@ -60,7 +99,8 @@ const struct command cmd_check = {
     .description = "Exits 1 and lists the offenders if a limit is passed. Also exits 1 if it\n"
                    "cannot tell, as when a run recorded no compile or lost records.",
     .example = "compilog check --max-graph-breaks 0 --max-recompiles 2\n"
-               "compilog check --baseline main",
+               "compilog check --baseline main\n"
+               "compilog check --baseline compile-budget.json --format github",
     .options =
         (const struct command_option[]){
             {"max-graph-breaks", "N", "distinct source lines that may break the graph", 0},
@@ -68,8 +108,9 @@ const struct command cmd_check = {
             {"max-failures", "N", "failed compiles and links, and uncaught compile errors", 0},
             {"max-compile-seconds", "S", "compile time, summed over processes", 0},
             {"min-cache-hit-rate", "SHARE", "hits among all lookups, such as 0.9 or 90%", 0},
-            {"baseline", "RUN", "take the limits that are not given from this run", 0},
-            OPTION_TEXT_OR_JSON,
+            {"baseline", "RUN|FILE", "take the limits that are not given from this", 0},
+            {"save-baseline", "FILE", "if the run passes, save it as a baseline", 0},
+            {"format", "FORMAT", "text (the default), json, markdown, github or junit", 0},
             OPTION_ALL,
             {0},
         },

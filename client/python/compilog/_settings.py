@@ -74,7 +74,8 @@ def _value_for(name: str, text: str, current: Any) -> tuple[Any, str]:
         return current | set(members), f".update([{', '.join(words)}])"
     if isinstance(current, str) and not isinstance(value, (str, type(None))):
         value = text
-    if (type(current) is bool and value in (0, 1)) or (type(current) is float and type(value) is int):
+    is_flag = type(current) is bool and value in (0, 1)
+    if is_flag or (type(current), type(value)) == (float, int):
         value = type(current)(value)
     if type(current) in _KINDS and value is not None and type(value) is not type(current):
         _refuse(name, f"it takes {_KINDS[type(current)]}, not {text!r}")

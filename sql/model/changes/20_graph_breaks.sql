@@ -1,5 +1,5 @@
 -- Graph breaks that only one of the two runs has. Where as many came as went in one function for
--- one reason, the lines only moved.
+-- one reason, the lines only moved. The JSON array :saved adds to those of :old.
 -- title: Graph breaks
 -- columns: change word Change, file place, reason text Reason
 -- shown: 10
@@ -10,16 +10,22 @@ WITH lines AS (
         regexp_replace(coalesce(b.function, c.name), '^torch_dynamo_resume_in_|_at_\d+$', '') AS name
     FROM graph_breaks AS b
     LEFT JOIN compiles AS c ON c.id = b.compile_row_id
-    WHERE b.run_id IN (:old, :new)
+    WHERE b.run_id IN (:old, :new) AND in_scope(b.process_id, b.time_us)
     GROUP BY b.run_id, b.file, b.line, CASE WHEN b.line IS NULL THEN b.reason END
+    UNION ALL
+    SELECT
+        :old, json_extract(value, '$.file'), json_extract(value, '$.line'),
+        json_extract(value, '$.reason'), NULL, json_extract(value, '$.file'),
+        json_extract(value, '$.name')
+    FROM json_each(:saved)
+    WHERE type = 'object'
 ), unmatched AS (
     SELECT * FROM (
-        SELECT *, count(*) OVER (
-            PARTITION BY base_name, line, CASE WHEN line IS NULL THEN reason END
-        ) AS sides
+        SELECT *, min(run_id) OVER same = max(run_id) OVER same AS is_alone
         FROM lines
+        WINDOW same AS (PARTITION BY base_name, line, CASE WHEN line IS NULL THEN reason END)
     )
-    WHERE sides = 1 AND :old != :new
+    WHERE is_alone AND :old != :new
 )
 SELECT iif(run_id = :new, 'came', 'went') AS change, name, file, line, reason, event_id,
     iif(run_id = :new, 'bad', 'good') AS _tone
