@@ -12,7 +12,8 @@ CREATE TABLE d_cache_lookups (
     tier TEXT, -- NULL where only the compile's result tells
     nested INTEGER NOT NULL DEFAULT 0,
     saved_us INTEGER,
-    -- Its compile's function and file, to find earlier lookups in any run.
+    -- Its compile's function and file, to find earlier lookups in any run. Empty where lookups
+    -- outside a compile may be compared with each other.
     name TEXT,
     base_name TEXT,
     key TEXT,
@@ -30,7 +31,9 @@ CREATE INDEX d_cache_lookups_by_key ON d_cache_lookups (key, time_us) WHERE key 
 CREATE TABLE d_chunks (
     id INTEGER PRIMARY KEY,
     digest BLOB NOT NULL UNIQUE,
-    items TEXT NOT NULL -- a JSON array of at most 64 "[hash] label: value"
+    -- A JSON array of at most 64 texts: each is `[hash] label: value`, or the JSON
+    -- `["label","value"]` where the value itself decides.
+    items TEXT NOT NULL
 );
 
 CREATE TABLE d_chunk_uses (
