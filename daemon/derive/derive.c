@@ -15,6 +15,7 @@
 #include "daemon/derive/carry.h"
 #include "daemon/derive/meter.h"
 #include "daemon/derive/slice.h"
+#include "daemon/store/counters.h"
 #include "daemon/store/migrate.h"
 
 #include <inttypes.h>
@@ -198,6 +199,7 @@ static void job_try(struct derive *derive, const struct job *job)
     int64_t work = work_done();
     db_run(db, "meta_add", "si", "derive_work", work);
     db_run(db, "meta_set", "si", job_mark_name(job), job->mark);
+    counters_advance(db);
     if (failure.code)
         job_fail(derive, job, &failure, false);
     else if (db_commit(db) && job->events)
@@ -224,6 +226,7 @@ static void rows_move(struct derive *derive, void (*move)(struct db *))
     meter_start(&derive->meter);
     move(derive->db);
     meter_end(&derive->meter);
+    counters_advance(derive->db);
     db_commit(derive->db);
 }
 

@@ -1,0 +1,16 @@
+/* counters.c: see counters.h. A rebuild passes over old events again, below the counters' mark. */
+#include "daemon/store/counters.h"
+
+void counters_advance(struct db *db)
+{
+    int64_t counted = db_run(db, "meta_get", "s", "counted_event_id");
+    int64_t derived = db_run(db, "meta_get", "s", "derived_event_id");
+    if (derived <= counted)
+        return;
+    db_run(db, "counters_admit_sources", "ii", counted, derived);
+    db_run(db, "counters_admit_caches", "ii", counted, derived);
+    db_run(db, "counters_add", "ii", counted, derived);
+    db_run(db, "counters_hold", "ii", counted, derived);
+    db_run(db, "counters_release", "");
+    db_run(db, "meta_set", "si", "counted_event_id", derived);
+}
