@@ -43,6 +43,37 @@ struct compilog_event {
     int64_t time_us;      /* UTC microseconds; 0 means now. */
 };
 
+/* A compile. Spans that its thread begins before it ends belong to it. */
+struct compilog_compile {
+    size_t size;
+    const char *id;     /* Required, and unique among the process's open compiles. */
+    const char *name;   /* What is compiled. Required. */
+    const char *file;   /* Where that is... */
+    int64_t line;       /* ...counting from 1. */
+    const char *reason; /* Why it is compiled again. NULL the first time. */
+    const char *parent; /* The id of an open compile whose time includes this one's. */
+};
+
+struct compilog_lookup {
+    size_t size;
+    const char *compile;           /* A compile's id. */
+    const char *cache;             /* The cache's name. Required. */
+    const char *state;             /* "hit", "miss" or "bypass". Required. */
+    const char *key;               /* What was looked up. */
+    const char *reason;            /* Why it was bypassed or missed, if the compiler knows. */
+    const char *const *components; /* The key: label, value, ..., NULL. A NULL value is absent. */
+};
+
+struct compilog_diagnostic {
+    size_t size;
+    const char *compile;  /* A compile's id. */
+    const char *severity; /* "error", the default, or "warning". */
+    const char *type;     /* Its class or code. */
+    const char *message;  /* Required. */
+    const char *file;
+    int64_t line;
+};
+
 /*
  * Opens a stream to the collector that the environment names. `options` may be NULL. A collector
  * that is absent is no failure: records wait in the spool, and later calls look for it again.
@@ -67,6 +98,21 @@ COMPILOG_API int compilog_emit(compilog_stream *stream, const struct compilog_ev
  */
 COMPILOG_API int compilog_span_begin(compilog_stream *stream, const char *name, const char *detail);
 COMPILOG_API int compilog_span_end(compilog_stream *stream);
+
+/*
+ * The records that give a compiler every report. They return as compilog_emit() does, and the
+ * collector lists one that lacks a required member in the `malformed` view.
+ */
+COMPILOG_API int compilog_compile_begin(compilog_stream *stream,
+                                        const struct compilog_compile *compile);
+COMPILOG_API int compilog_compile_end(compilog_stream *stream, const char *id, int failed);
+COMPILOG_API int compilog_cache_lookup(compilog_stream *stream,
+                                       const struct compilog_lookup *lookup);
+COMPILOG_API int compilog_diagnose(compilog_stream *stream,
+                                   const struct compilog_diagnostic *diagnostic);
+
+/* Names this moment of the run, such as "warm", for `--after`. Returns as compilog_emit() does. */
+COMPILOG_API int compilog_mark(compilog_stream *stream, const char *name);
 
 /*
  * Marks the process as exited, not lost. exit() and compilog_close() do this by themselves; call it

@@ -1,6 +1,7 @@
 # libcompilog. It links libc alone.
 add_library(compilog_objects OBJECT
-    greeting.c guest_fd.c identity.c job.c ledger.c phases.c sender.c spooler.c stream.c uplink.c)
+    greeting.c guest_fd.c identity.c job.c ledger.c phases.c records.c sender.c spooler.c stream.c
+    uplink.c)
 set_target_properties(compilog_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # For compilog's own programs, which also use stream.h.

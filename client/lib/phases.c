@@ -1,7 +1,7 @@
 /*
  * phases.c: a stream's open spans, and the records that begin and end them.
  * Each record names its span and carries its own figures, so a dropped one disturbs no other span.
- * sql/producers/compilog reads them.
+ * sql/model/derive reads them.
  */
 #include "client/lib/phases.h"
 

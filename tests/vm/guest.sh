@@ -123,10 +123,10 @@ check_a_reader_runs_a_build_and_queries_it() {
     cd /home/alice
     for n in 1 2 3; do echo "int x$n;" >unit$n.c; done
     as alice compilog run -- make -j8 CC='compilog-cc gcc' unit{1,2,3}.o
-    same "$(as alice compilog sql --format csv "SELECT count(*) AS n FROM compiles" | xargs)" "n 3"
-    same "$(as alice sqlite3 /var/lib/compilog/events.db 'SELECT count(*) FROM compiles')" 3
+    same "$(as alice compilog sql --format csv "SELECT count(*) AS n FROM compiles WHERE source != 'toy'" | xargs)" "n 3"
+    same "$(as alice sqlite3 /var/lib/compilog/events.db "SELECT count(*) FROM compiles WHERE source != 'toy'")" 3
     as alice sh -ec "$(example 'compilog backup')"
-    same "$(sqlite3 copy.db 'SELECT count(*) FROM compiles')" 3
+    same "$(sqlite3 copy.db "SELECT count(*) FROM compiles WHERE source != 'toy'")" 3
     [ ! -e .local/state/compilog ]
 }
 
@@ -209,7 +209,7 @@ check_records_wait_in_the_spool_while_it_is_stopped() {
     toy bob offline 50
     refused 'systemctl start compilogd' as alice compilog runs
     refused 'systemctl start compilogd' compilog --dir /var/run/compilog runs
-    same "$(as alice sqlite3 /var/lib/compilog/events.db 'SELECT count(*) FROM compiles')" 3
+    same "$(as alice sqlite3 /var/lib/compilog/events.db "SELECT count(*) FROM compiles WHERE source != 'toy'")" 3
     systemctl start compilogd
     same "$(parsed_in offline)" 50
     await spool_is_empty
