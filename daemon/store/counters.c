@@ -1,11 +1,18 @@
 /* counters.c: see counters.h. A rebuild passes over old events again, below the counters' mark. */
 #include "daemon/store/counters.h"
 
+/* The engine runs any set of scripts, which need not have the model's tables. */
+static bool model_exists(struct db *db)
+{
+    return sqlite3_table_column_metadata(db->handle, "main", "d_marks", NULL, NULL, NULL, NULL,
+                                         NULL, NULL) == SQLITE_OK;
+}
+
 void counters_advance(struct db *db)
 {
     int64_t counted = db_run(db, "meta_get", "s", "counted_event_id");
     int64_t derived = db_run(db, "meta_get", "s", "derived_event_id");
-    if (derived <= counted)
+    if (derived <= counted || !model_exists(db))
         return;
     db_run(db, "counters_admit_sources", "ii", counted, derived);
     db_run(db, "counters_admit_caches", "ii", counted, derived);
