@@ -1,8 +1,6 @@
 /* reply.c: see reply.h. */
 #include "client/cli/reply.h"
 
-#include "client/answer/native/native.h"
-
 #include <stdlib.h>
 
 int reply_format(const struct invocation *call, bool *as_json)
@@ -27,12 +25,6 @@ int reply_print(struct invocation *call, json_t *answer, bool as_json,
         struct buf program = {0};
         command_put_program(call, &program);
         print(answer, &(struct page){buf_text(&program), option_given(call, "all")});
-        json_t *native = json_object_get(answer, "native");
-        if (json_is_object(native))
-            (json_object_get(answer, "findings") ? native_report_print
-             : json_object_get(answer, "causes") ? native_why_miss_print
-                                                 : native_diff_print)(
-                native, &(struct page){buf_text(&program), option_given(call, "all")});
         buf_free(&program);
     }
     json_decref(answer);

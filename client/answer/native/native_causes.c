@@ -1,16 +1,11 @@
 /* native_causes.c: compares command lines, and folds causes. */
 #include "client/answer/native/native_causes.h"
 
-#include "client/answer/native/native.h"
-#include "client/answer/native/page.h"
 #include "common/memory.h"
 #include "common/str.h"
+#include "common/text.h"
 
 #include <stdlib.h>
-
-enum {
-    SHOWN_FILES = 3
-};
 
 static const char *word_at(const json_t *words, size_t index)
 {
@@ -77,23 +72,6 @@ bool native_compare_arguments(const json_t *old_words, const json_t *new_words, 
     return differ;
 }
 
-static void print_options(const json_t *options, const char *label, enum style style,
-                          const struct page *page)
-{
-    size_t shown = page_limit(page, options, NATIVE_SHOWN_ROWS);
-    for (size_t i = 0; i < shown; i++)
-        print_line(stdout, style, "    %s %s", label, word_at(options, i));
-    page_rest("    ", options, shown);
-}
-
-void native_print_arguments(const json_t *change, const struct page *page)
-{
-    print_options(json_object_get(change, "removed"), "removed", STYLE_RED, page);
-    print_options(json_object_get(change, "added"), "added  ", STYLE_GREEN, page);
-    if (json_object_get(change, "reordered"))
-        print_line(stdout, STYLE_PLAIN, "    the same options, in another order");
-}
-
 void native_fold(json_t *groups, json_t *cause, const char *file, int64_t cost_us)
 {
     char *key = memory_check(json_dumps(cause, JSON_COMPACT));
@@ -132,15 +110,29 @@ json_t *native_ranked(json_t *groups)
     return ranked;
 }
 
-void native_print_files(const json_t *group, const struct page *page)
+static void add_options(json_t *row, const json_t *options, const char *label, const char *tone)
 {
-    const json_t *files = json_object_get(group, "files");
-    size_t shown = page_limit(page, files, SHOWN_FILES);
-    print_part(stdout, STYLE_DIM, "    in ");
-    for (size_t i = 0; i < shown; i++)
-        print_part(stdout, STYLE_DIM, "%s%s", i ? ", " : "", path_base(word_at(files, i)));
-    if (row_integer(group, "count") > (int64_t)shown)
-        print_part(stdout, STYLE_DIM, " and %s more",
-                   text_count(row_integer(group, "count") - (int64_t)shown).text);
-    putchar('\n');
+    json_t *lines = json_array();
+    for (size_t i = 0; i < json_array_size(options); i++)
+        native_add_line(lines, tone, "%s %s", label, word_at(options, i));
+    section_add_new(row, (struct section){NULL, "text text", NATIVE_SHOWN_ROWS}, lines);
+}
+
+void native_lay_out_group(json_t *row, json_t *lines, const json_t *group)
+{
+    section_add_new(row, (struct section){.columns = "text detail"}, lines);
+    add_options(row, row_value(group, "removed"), "removed", "bad");
+    add_options(row, row_value(group, "added"), "added  ", "good");
+    if (json_object_get(group, "reordered"))
+        section_say(row, "text", "the same options, in another order");
+
+    const json_t *files = row_value(group, "files");
+    struct buf names = {0};
+    for (size_t i = 0; i < json_array_size(files); i++)
+        buf_printf(&names, "%s%s", i ? ", " : "", path_base(word_at(files, i)));
+    int64_t more = row_integer(group, "count") - (int64_t)json_array_size(files);
+    if (more)
+        buf_printf(&names, " and %s more", text_count(more).text);
+    section_say(row, "note", "in %s", buf_text(&names));
+    buf_free(&names);
 }

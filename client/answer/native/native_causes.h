@@ -2,7 +2,7 @@
 #ifndef CLIENT_ANSWER_NATIVE_CAUSES_H
 #define CLIENT_ANSWER_NATIVE_CAUSES_H
 
-#include "client/answer/native/page.h"
+#include "client/answer/native/native.h"
 
 /*
  * Sets "removed" and "added" in `change` to the options that only one of two compiler argument
@@ -10,7 +10,6 @@
  * Returns whether they differ.
  */
 bool native_compare_arguments(const json_t *old_words, const json_t *new_words, json_t *change);
-void native_print_arguments(const json_t *change, const struct page *page);
 
 /*
  * Counts a unit under `cause`, which it takes, in `groups`: an object that is keyed by the cause's
@@ -20,6 +19,8 @@ void native_fold(json_t *groups, json_t *cause, const char *file, int64_t cost_u
 
 /* The groups as a new array, the costliest first. Takes `groups`. */
 json_t *native_ranked(json_t *groups);
-void native_print_files(const json_t *group, const struct page *page);
+
+/* Puts beneath a section's `row` the `lines`, which it takes, and the group's options and files. */
+void native_lay_out_group(json_t *row, json_t *lines, const json_t *group);
 
 #endif

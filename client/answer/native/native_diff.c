@@ -1,13 +1,8 @@
 /* native_diff.c: what changed between two native builds. */
-#include "client/answer/native/native.h"
 #include "client/answer/native/native_causes.h"
-#include "client/answer/native/page.h"
+#include "common/text.h"
 
 #include <string.h>
-
-enum {
-    CHANGE_COLUMNS = 34
-};
 
 /* Splits a command as the launcher quoted it. */
 static json_t *words_of(const char *command)
@@ -85,106 +80,92 @@ static void add_units(json_t *diff, const json_t *rows)
     json_object_set_new(diff, "units", units);
 }
 
-json_t *native_diff(struct asker *asker, json_t *old, json_t *new)
+static const struct total {
+    const char *label;
+    const char *column;
+    struct short_text (*format)(int64_t);
+} totals[] = {
+    {"compiles", "compiles", text_count},
+    {"failed", "failed", text_count},
+    {"warnings", "warnings", text_count},
+    {"ccache hits", "cache_hits", text_count},
+    {"ccache misses", "cache_misses", text_count},
+    {"compile time", "compile_us", text_duration},
+    {"front end", "frontend_us", text_duration},
+    {"back end", "backend_us", text_duration},
+    {"link time", "link_us", text_duration},
+    {"CPU time", "cpu_us", text_duration},
+    {"peak memory", "peak_memory_bytes", text_size},
+};
+
+static void add_total(json_t *rows, const struct total *total, json_t *before, json_t *after)
+{
+    int64_t old = row_integer(before, total->column);
+    int64_t new = row_integer(after, total->column);
+    if (!old && !new)
+        return;
+    bool new_known = !row_is_null(after, total->column);
+    json_t *row =
+        native_add_line(rows, NULL, "%9s -> %9s",
+                        row_is_null(before, total->column) ? "-" : total->format(old).text,
+                        new_known ? total->format(new).text : "-");
+    json_object_set_new(row, "label", json_string(total->label));
+    if (new_known && old > 0 && old != new)
+        json_object_set_new(row, "by",
+                            json_sprintf("%+.0f%%", 100 * ((double)new / (double)old - 1)));
+}
+
+static void add_change(json_t *rows, const json_t *change)
+{
+    static const char *const pairs[][3] = {{"status", "old_status", "new_status"},
+                                           {"ccache", "old_cache_state", "new_cache_state"},
+                                           {"compiler", "old_compiler", "new_compiler"}};
+    int64_t count = row_integer(change, "count");
+    const char *only = row_is(change, "only_in", "new")   ? " only in the new run"
+                       : row_is(change, "only_in", "old") ? " only in the old run"
+                                                          : "";
+    json_t *row =
+        native_add_line(rows, NULL, "%s step%s%s", text_count(count).text, plural(count), only);
+    json_t *lines = json_array();
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        if (json_object_get(change, pairs[i][1]))
+            native_add_line(lines, NULL, "%s: %s -> %s", pairs[i][0], row_text(change, pairs[i][1]),
+                            row_text(change, pairs[i][2]));
+    native_lay_out_group(row, lines, change);
+}
+
+static void lay_out(json_t *answer, const json_t *diff)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < sizeof totals / sizeof *totals; i++)
+        add_total(rows, &totals[i], row_value(diff, "old"), row_value(diff, "new"));
+    section_add_new(answer, (struct section){"Native build", "label word, text text, by note", 0},
+                    rows);
+    rows = json_array();
+    for (size_t i = 0; i < json_array_size(row_value(diff, "changes")); i++)
+        add_change(rows, json_array_get(row_value(diff, "changes"), i));
+    section_add_new(answer, (struct section){"Changes", "text text", NATIVE_SHOWN_ROWS}, rows);
+    section_add(answer,
+                (struct section){"Steps, by change in time", "old_us change Time, name path Step",
+                                 NATIVE_SHOWN_ROWS},
+                row_value(diff, "units"));
+}
+
+json_t *native_diff(struct asker *asker, json_t *answer, json_t *old, json_t *new)
 {
     json_t *before = native_summary(asker, old);
     json_t *after = native_summary(asker, new);
     if (json_is_null(before) && json_is_null(after))
         return json_null();
     json_t *diff = json_pack("{s:o, s:o}", "old", before, "new", after);
-    json_t *params = json_pack("{s:O, s:O, s:i}", "old", row_value(old, "id"), "new",
-                               row_value(new, "id"), "limit", NATIVE_KEPT_ROWS);
     /* Against a run with no traces, every header would seem to have come or gone. */
     bool traced = row_integer(before, "traced") && row_integer(after, "traced");
-    json_object_set_new(
-        diff, "headers",
-        traced ? ask_rows(asker, "producers/native/queries/diff_headers", json_incref(params))
-               : json_array());
-    json_object_set_new(
-        diff, "template_sets",
-        traced ? ask_rows(asker, "producers/native/queries/diff_templates", json_incref(params))
-               : json_array());
-    json_t *units = ask_rows(asker, "producers/native/queries/diff_units", params);
+    json_t *params = json_pack("{s:O, s:O, s:i}", "old", row_value(old, "id"), "new",
+                               row_value(new, "id"), "limit", traced ? NATIVE_KEPT_ROWS : 0);
+    json_t *units = ask_rows(asker, NATIVE_QUERY("diff_units"), json_incref(params));
     add_units(diff, units);
     json_decref(units);
+    lay_out(answer, diff);
+    section_add_lists(asker, answer, diff, "profile_changes", params);
     return diff;
-}
-
-static void print_total(const json_t *diff, const char *label, const char *column,
-                        struct short_text (*format)(int64_t))
-{
-    const json_t *before = json_object_get(diff, "old");
-    const json_t *after = json_object_get(diff, "new");
-    if (!row_integer(before, column) && !row_integer(after, column))
-        return;
-    bool old_known = !row_is_null(before, column);
-    bool new_known = !row_is_null(after, column);
-    print_part(stdout, STYLE_PLAIN, "  %-14s %9s -> %9s", label,
-               old_known ? format(row_integer(before, column)).text : "-",
-               new_known ? format(row_integer(after, column)).text : "-");
-    double old_value = row_number(before, column);
-    if (new_known && old_value > 0 && old_value != row_number(after, column))
-        print_part(stdout, STYLE_DIM, "  %+.0f%%",
-                   100 * (row_number(after, column) / old_value - 1));
-    putchar('\n');
-}
-
-static void print_pair(const json_t *change, const char *label, const char *old_key,
-                       const char *new_key)
-{
-    if (json_object_get(change, old_key))
-        print_line(stdout, STYLE_PLAIN, "    %s: %s -> %s", label, row_text(change, old_key),
-                   row_text(change, new_key));
-}
-
-static void print_changes(const json_t *changes, const struct page *page)
-{
-    size_t shown = page_section(page, "Changes", changes, NATIVE_SHOWN_ROWS);
-    for (size_t i = 0; i < shown; i++) {
-        const json_t *change = json_array_get(changes, i);
-        int64_t count = row_integer(change, "count");
-        print_part(stdout, STYLE_PLAIN, "  %s step%s", text_count(count).text, plural(count));
-        if (json_object_get(change, "only_in"))
-            print_part(stdout, STYLE_PLAIN, " only in the %s run", row_text(change, "only_in"));
-        putchar('\n');
-        print_pair(change, "status", "old_status", "new_status");
-        print_pair(change, "ccache", "old_cache_state", "new_cache_state");
-        print_pair(change, "compiler", "old_compiler", "new_compiler");
-        native_print_arguments(change, page);
-        native_print_files(change, page);
-    }
-    page_rest("  ", changes, shown);
-}
-
-static void print_times(const json_t *rows, const char *title, bool paths, const struct page *page)
-{
-    size_t shown = page_section(page, title, rows, NATIVE_SHOWN_ROWS);
-    for (size_t i = 0; i < shown; i++) {
-        const json_t *row = json_array_get(rows, i);
-        page_times(row_integer(row, "old_us"), row_integer(row, "new_us"));
-        putchar(' ');
-        (paths ? page_path : page_clipped)(page, STYLE_PLAIN, CHANGE_COLUMNS,
-                                           row_text(row, "name"));
-    }
-}
-
-void native_diff_print(const json_t *diff, const struct page *page)
-{
-    page_heading("Native build");
-    print_total(diff, "compiles", "compiles", text_count);
-    print_total(diff, "failed", "failed", text_count);
-    print_total(diff, "warnings", "warnings", text_count);
-    print_total(diff, "ccache hits", "cache_hits", text_count);
-    print_total(diff, "ccache misses", "cache_misses", text_count);
-    print_total(diff, "compile time", "compile_us", text_duration);
-    print_total(diff, "front end", "frontend_us", text_duration);
-    print_total(diff, "back end", "backend_us", text_duration);
-    print_total(diff, "link time", "link_us", text_duration);
-    print_total(diff, "CPU time", "cpu_us", text_duration);
-    print_total(diff, "peak memory", "peak_memory_bytes", text_size);
-    print_changes(json_object_get(diff, "changes"), page);
-    print_times(json_object_get(diff, "units"), "Steps, by change in time", true, page);
-    print_times(json_object_get(diff, "headers"), "Headers, by change in time", true, page);
-    print_times(json_object_get(diff, "template_sets"), "Template sets, by change in time", false,
-                page);
 }

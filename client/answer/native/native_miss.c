@@ -2,9 +2,8 @@
  * native_miss.c: why ccache missed. ccache does not log its key's parts, so this compares what the
  * launcher saw, the command and the compiler, and otherwise says what it could not see.
  */
-#include "client/answer/native/native.h"
 #include "client/answer/native/native_causes.h"
-#include "client/answer/native/page.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -74,13 +73,47 @@ static json_t *cause_of(const json_t *miss)
     return cause;
 }
 
-json_t *native_why_miss(struct asker *asker, json_t *run, json_t *against)
+static void add_compiler(json_t *lines, const json_t *compiler, const char *label)
+{
+    if (compiler)
+        native_add_line(lines, NULL, "%s %s (%s bytes, of %s)", label, row_text(compiler, "path"),
+                        text_count(row_integer(compiler, "bytes")).text,
+                        text_time(row_integer(compiler, "modified_us")).text);
+}
+
+static void add_cause(json_t *rows, const json_t *group)
+{
+    const struct explanation *explanation = explanations;
+    while (!row_is(group, "cause", explanation->cause))
+        explanation++;
+    int64_t count = row_integer(group, "count");
+    json_t *row =
+        native_add_line(rows, NULL, "%s compile%s, %s: %s", text_count(count).text, plural(count),
+                        text_duration(row_integer(group, "cost_us")).text, explanation->title);
+    if (json_object_get(group, "against_run_id"))
+        json_object_set_new(
+            row, "against",
+            json_sprintf("against run %lld", (long long)row_integer(group, "against_run_id")));
+    json_t *lines = json_array();
+    if (json_object_get(group, "reason"))
+        native_add_line(lines, NULL, "%s", row_text(group, "reason"));
+    add_compiler(lines, json_object_get(group, "old_compiler"), "was");
+    add_compiler(lines, json_object_get(group, "new_compiler"), "now");
+    if (json_object_get(group, "old_directory"))
+        native_add_line(lines, NULL, "directory, which ccache hashes under -g: %s -> %s",
+                        row_text(group, "old_directory"), row_text(group, "new_directory"));
+    if (explanation->note)
+        native_add_line(lines, NULL, "%s", explanation->note);
+    native_lay_out_group(row, lines, group);
+}
+
+json_t *native_why_miss(struct asker *asker, json_t *answer, json_t *run, json_t *against)
 {
     json_t *summary = native_summary(asker, run);
     if (json_is_null(summary))
         return summary;
     json_t *misses = ask_rows(
-        asker, "producers/native/queries/misses",
+        asker, NATIVE_QUERY("misses"),
         json_pack("{s:O, s:O}", "run", row_value(run, "id"), "against", row_value(against, "id")));
     json_t *groups = json_object();
     for (size_t i = 0; i < json_array_size(misses); i++) {
@@ -88,54 +121,16 @@ json_t *native_why_miss(struct asker *asker, json_t *run, json_t *against)
         native_fold(groups, cause_of(miss), row_text(miss, "file"),
                     row_integer(miss, "duration_us"));
     }
-    json_t *answer =
-        json_pack("{sOsOsOso}", "hits", row_value(summary, "cache_hits"), "misses",
-                  row_value(summary, "cache_misses"), "bypasses",
-                  row_value(summary, "cache_bypasses"), "causes", native_ranked(groups));
+    json_t *causes = native_ranked(groups);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        add_cause(rows, json_array_get(causes, i));
+    section_add_new(
+        answer, (struct section){"ccache", "text text, against aside", NATIVE_SHOWN_ROWS}, rows);
+    json_t *native = json_pack("{sOsOsOso}", "hits", row_value(summary, "cache_hits"), "misses",
+                               row_value(summary, "cache_misses"), "bypasses",
+                               row_value(summary, "cache_bypasses"), "causes", causes);
     json_decref(misses);
     json_decref(summary);
-    return answer;
-}
-
-static void print_compiler(const json_t *compiler, const char *label, enum style style)
-{
-    if (compiler)
-        print_line(stdout, style, "    %s %s (%s bytes, of %s)", label, row_text(compiler, "path"),
-                   text_count(row_integer(compiler, "bytes")).text,
-                   text_time(row_integer(compiler, "modified_us")).text);
-}
-
-static void print_cause(const json_t *group, const struct page *page)
-{
-    const struct explanation *explanation = explanations;
-    while (strcmp(explanation->cause, row_text(group, "cause")) != 0)
-        explanation++;
-    int64_t count = row_integer(group, "count");
-    putchar('\n');
-    print_part(stdout, STYLE_BOLD, "  %s compile%s, %s: %s", text_count(count).text, plural(count),
-               text_duration(row_integer(group, "cost_us")).text, explanation->title);
-    if (json_object_get(group, "against_run_id"))
-        print_part(stdout, STYLE_DIM, " (against run %lld)",
-                   (long long)row_integer(group, "against_run_id"));
-    putchar('\n');
-    if (json_object_get(group, "reason"))
-        print_line(stdout, STYLE_PLAIN, "    %s", row_text(group, "reason"));
-    print_compiler(json_object_get(group, "old_compiler"), "was", STYLE_RED);
-    print_compiler(json_object_get(group, "new_compiler"), "now", STYLE_GREEN);
-    native_print_arguments(group, page);
-    if (json_object_get(group, "old_directory"))
-        print_line(stdout, STYLE_PLAIN, "    directory, which ccache hashes under -g: %s -> %s",
-                   row_text(group, "old_directory"), row_text(group, "new_directory"));
-    if (explanation->note)
-        print_block(stdout, "    ", explanation->note);
-    native_print_files(group, page);
-}
-
-void native_why_miss_print(const json_t *answer, const struct page *page)
-{
-    const json_t *causes = json_object_get(answer, "causes");
-    size_t shown = page_limit(page, causes, NATIVE_SHOWN_ROWS);
-    for (size_t i = 0; i < shown; i++)
-        print_cause(json_array_get(causes, i), page);
-    page_rest("  ", causes, shown);
+    return native;
 }

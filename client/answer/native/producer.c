@@ -2,22 +2,20 @@
 #include "client/answer/producer.h"
 #include "client/answer/native/native.h"
 
-static json_t *report(struct asker *asker, json_t *answer, json_t *run)
+json_t *native_summary(struct asker *asker, json_t *run)
 {
-    (void)answer;
-    return native_report(asker, run);
+    json_t *summary = ask_row(asker, NATIVE_QUERY("summary"), params_for_run(run));
+    return summary ? summary : json_null();
 }
 
-static json_t *why_miss(struct asker *asker, json_t *answer, json_t *run, json_t *against)
+json_t *native_add_line(json_t *lines, const char *tone, const char *format, ...)
 {
-    (void)answer;
-    return native_why_miss(asker, run, against);
+    va_list args;
+    va_start(args, format);
+    json_t *line = json_pack("{s:s*, s:o?}", "tone", tone, "text", json_vsprintf(format, args));
+    va_end(args);
+    json_array_append_new(lines, line);
+    return line;
 }
 
-static json_t *diff(struct asker *asker, json_t *answer, json_t *old, json_t *new)
-{
-    (void)answer;
-    return native_diff(asker, old, new);
-}
-
-const struct producer producer_native = {"native", report, why_miss, diff};
+const struct producer producer_native = {"native", native_report, native_why_miss, native_diff};

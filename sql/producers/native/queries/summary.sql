@@ -1,4 +1,8 @@
 -- The totals of a run's native steps. No row if it has none.
+WITH lookups AS MATERIALIZED (
+    SELECT state FROM cache_lookups
+    WHERE run_id = :run AND cache = 'ccache' AND in_scope(process_id, time_us)
+)
 SELECT
     run_id,
     count(*) AS steps,
@@ -21,12 +25,9 @@ SELECT
     coalesce(sum(warnings), 0) AS warnings,
     coalesce(sum(errors), 0) AS errors,
     count(DISTINCT iif(origin = 'ninja_log', process_id, NULL)) AS ninja_builds,
-    (SELECT count(*) FROM cache_lookups WHERE run_id = :run AND cache = 'ccache' AND state = 'hit')
-        AS cache_hits,
-    (SELECT count(*) FROM cache_lookups WHERE run_id = :run AND cache = 'ccache' AND state = 'miss')
-        AS cache_misses,
-    (SELECT count(*) FROM cache_lookups WHERE run_id = :run AND cache = 'ccache' AND state = 'bypass')
-        AS cache_bypasses
+    (SELECT count(*) FROM lookups WHERE state = 'hit') AS cache_hits,
+    (SELECT count(*) FROM lookups WHERE state = 'miss') AS cache_misses,
+    (SELECT count(*) FROM lookups WHERE state = 'bypass') AS cache_bypasses
 FROM build_steps
-WHERE run_id = :run
+WHERE run_id = :run AND in_scope(process_id, start_us)
 GROUP BY run_id;

@@ -1,4 +1,7 @@
 -- The template sets whose cost changed most from run :old to run :new.
+-- title: Template sets, by change in time
+-- columns: old_us change Time, name text Templates
+-- shown: 8
 SELECT template_set AS name,
     sum(iif(run_id = :old, duration_us, NULL)) AS old_us,
     sum(iif(run_id = :new, duration_us, NULL)) AS new_us

@@ -1,4 +1,7 @@
 -- The headers whose cost changed most from run :old to run :new.
+-- title: Headers, by change in time
+-- columns: old_us change Time, name path Header
+-- shown: 8
 SELECT file AS name,
     sum(iif(run_id = :old, duration_us, NULL)) AS old_us,
     sum(iif(run_id = :new, duration_us, NULL)) AS new_us

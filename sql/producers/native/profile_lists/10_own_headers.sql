@@ -1,0 +1,10 @@
+-- The headers whose own text cost a run most, at any depth.
+-- title: Costliest headers, less what they include
+-- columns: duration_us time Time, count times Times, file path Header
+-- shown: 5
+SELECT file, sum(self_us) AS duration_us, count(*) AS count
+FROM d_native_headers
+WHERE run_id = :run
+GROUP BY file
+ORDER BY 2 DESC, file
+LIMIT :limit;

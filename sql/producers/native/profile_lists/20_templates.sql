@@ -1,0 +1,10 @@
+-- A run's costliest template instances, each with the instantiations that it caused.
+-- title: Costliest templates
+-- columns: duration_us time Time, count times Times, name text Template
+-- shown: 5
+SELECT name, sum(duration_us) AS duration_us, count(*) AS count
+FROM templates
+WHERE run_id = :run
+GROUP BY name
+ORDER BY 2 DESC, name
+LIMIT :limit;
