@@ -26,13 +26,34 @@ enum {
     SPOOL_MODE = 03733,
     INGEST_MODE = 0666,
     QUERY_MODE = 0660,
-    BACKLOG = 65535
+    BACKLOG = 65535,
+    PATH_SHOWN_BYTES = 800
 };
+
+/* SQLite takes paths of 512 bytes, and adds a suffix of 8 to the database's. */
+#define STATE_MOST_BYTES (512 - 8 - strlen("/" COMPILOG_DATABASE_NAME))
 
 static bool fail(const char *verb, const char *path, int cause)
 {
-    log_write(LOG_ERR, "cannot %s %s: %s", verb, path, strerror(cause));
+    /* A log line has a limit, and the cause must be within it. */
+    log_write(LOG_ERR, "cannot %s %.*s: %s", verb, PATH_SHOWN_BYTES, path, strerror(cause));
     return false;
+}
+
+static void file_claim(struct place *place, enum place_file file, const char *path)
+{
+    struct stat st;
+    if (stat(path, &st) == 0)
+        place->own[file] = (struct own_file){path, st.st_dev, st.st_ino};
+}
+
+/* A disk that fails to answer has not lost the file. */
+static bool file_is_lost(const struct own_file *file)
+{
+    struct stat st;
+    if (stat(file->path, &st) < 0)
+        return errno == ENOENT || errno == ENOTDIR;
+    return st.st_dev != file->device || st.st_ino != file->inode;
 }
 
 static bool path_join(char *out, const char *dir, const char *name)
@@ -56,13 +77,14 @@ static bool directory_make(const char *path, mode_t mode)
 
 static bool lock_take(struct place *place)
 {
-    char path[PATH_MAX];
+    char *path = place->lock;
     if (!path_join(path, place->state, LOCK_NAME))
         return false;
     /* Whoever can open it can hold it, and so keep the daemon from starting. */
     place->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (place->lock_fd < 0)
         return fail("open", path, errno);
+    file_claim(place, PLACE_LOCK, path);
     if (flock(place->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
@@ -114,6 +136,13 @@ bool place_open(struct place *place, const struct place_options *options)
         return false;
     if (!realpath(state, place->state))
         return fail("use", state, errno);
+    if (strlen(place->state) > STATE_MOST_BYTES) {
+        log_write(LOG_ERR,
+                  "the directory's path is too long: it has %zu bytes once links are followed, and "
+                  "SQLite's limit leaves %zu. Use a shorter one than %s",
+                  strlen(place->state), STATE_MOST_BYTES, place->state);
+        return false;
+    }
 
     const char *dir = options->dir;
     const char *spool = options->spool_dir ? options->spool_dir
@@ -172,6 +201,10 @@ bool place_listen(struct place *place, int *ingest_fd, int *query_fd)
 {
     int ingest = -1;
     int query = -1;
+    /* A long start may have outlasted the directory, whose sockets are then a successor's. */
+    const char *lost = place_find_lost(place);
+    if (lost)
+        return fail("go on with", lost, ENOENT);
     sockets_inherit(place, &ingest, &query);
     if (ingest < 0) {
         char parent[PATH_MAX];
@@ -180,11 +213,13 @@ bool place_listen(struct place *place, int *ingest_fd, int *query_fd)
         mkdir(dirname(parent), 0755);
         umask(before);
         ingest = socket_make(place->ingest, INGEST_MODE);
-        place->made_ingest = ingest >= 0;
+        if (ingest >= 0)
+            file_claim(place, PLACE_INGEST, place->ingest);
     }
     if (query < 0 && ingest >= 0) {
         query = socket_make(place->query, QUERY_MODE);
-        place->made_query = query >= 0;
+        if (query >= 0)
+            file_claim(place, PLACE_QUERY, place->query);
     }
     if (ingest < 0 || query < 0)
         return false;
@@ -193,13 +228,28 @@ bool place_listen(struct place *place, int *ingest_fd, int *query_fd)
     return true;
 }
 
+void place_claim_storage(struct place *place)
+{
+    file_claim(place, PLACE_DATABASE, place->database);
+    file_claim(place, PLACE_SPOOL, place->spool);
+}
+
+const char *place_find_lost(const struct place *place)
+{
+    for (const struct own_file *file = place->own; file < place->own + PLACE_FILES; file++)
+        if (file->path && file_is_lost(file))
+            return file->path;
+    return NULL;
+}
+
 void place_unlisten(struct place *place)
 {
-    if (place->made_query)
-        unlink(place->query);
-    if (place->made_ingest)
-        unlink(place->ingest);
-    place->made_query = place->made_ingest = false;
+    for (int i = PLACE_QUERY; i >= PLACE_INGEST; i--) {
+        struct own_file *file = &place->own[i];
+        if (file->path && !file_is_lost(file))
+            unlink(file->path);
+        file->path = NULL;
+    }
 }
 
 void place_close(struct place *place)

@@ -4,6 +4,24 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <sys/types.h>
+
+enum place_file {
+    PLACE_INGEST,
+    PLACE_QUERY,
+    PLACE_LOCK,
+    PLACE_SPOOL,
+    PLACE_DATABASE,
+    PLACE_FILES
+};
+
+/* The daemon keeps each open, so that no other file can get its number. */
+struct own_file {
+    const char
+        *path; /* NULL if it is not the daemon's, as a socket that systemd passed in is not */
+    dev_t device;
+    ino_t inode;
+};
 
 struct place {
     char state[PATH_MAX];
@@ -11,10 +29,9 @@ struct place {
     char spool[PATH_MAX];
     char ingest[PATH_MAX];
     char query[PATH_MAX];
+    char lock[PATH_MAX];
     int lock_fd;
-    /* Whether the daemon made the socket. One that systemd passed in is systemd's to remove. */
-    bool made_ingest;
-    bool made_query;
+    struct own_file own[PLACE_FILES];
 };
 
 struct place_options {
@@ -32,7 +49,13 @@ bool place_open(struct place *place, const struct place_options *options);
 /* Gives the two listening sockets: those that systemd passed in, or new ones. */
 bool place_listen(struct place *place, int *ingest_fd, int *query_fd);
 
-/* Removes the sockets that the daemon made, so that nobody else connects. */
+/* Call it once the database has been opened. */
+void place_claim_storage(struct place *place);
+
+/* The path of a file of the daemon's that is gone from there or has been replaced, or NULL. */
+const char *place_find_lost(const struct place *place);
+
+/* Removes the sockets that the daemon made, if they are still there, so that nobody connects. */
 void place_unlisten(struct place *place);
 
 void place_close(struct place *place);

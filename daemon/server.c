@@ -3,6 +3,7 @@
 
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"
+#include "daemon/lookout.h"
 #include "daemon/notify.h"
 #include "daemon/query/control.h"
 #include "daemon/status.h"
@@ -28,6 +29,7 @@ struct server {
     struct ingest *ingest;
     struct pool *pool;
     struct control *control;
+    struct lookout *lookout;
     struct event *events[SERVER_EVENTS];
     size_t event_count;
     struct event *stop;
@@ -83,7 +85,7 @@ static void on_stop(evutil_socket_t number, short what, void *context)
     server->stopping = true;
     notify_stopping();
     /* Under systemd the socket lives on, and its backlog is the next daemon's. */
-    bool own_socket = server->place.made_ingest;
+    bool own_socket = server->place.own[PLACE_INGEST].path != NULL;
     place_unlisten(&server->place);
     control_stop_accepting(server->control);
     ingest_stop(server->ingest, own_socket);
@@ -167,6 +169,7 @@ static bool storage_start(struct server *server)
     struct startup *startup = startup_begin();
     server->store = store_open(server->place.database, &server->config);
     startup_end(startup);
+    place_claim_storage(&server->place);
     server->marks = server->store ? marks_open(server->place.database) : NULL;
     server->writer = server->marks ? writer_start(server->store, &server->config) : NULL;
     return server->writer != NULL;
@@ -180,6 +183,7 @@ static bool sockets_start(struct server *server)
                                   .marks = server->marks,
                                   .spool_path = server->place.spool,
                                   .state_path = server->place.state,
+                                  .lock_fd = server->place.lock_fd,
                                   .stored = server_stored,
                                   .context = server};
     server->pool = pool_new(server->base, &server->config, server->place.database);
@@ -206,6 +210,7 @@ static bool server_start(struct server *server)
     server->stop = event_start(server, -1, 0, on_stop);
     if (!storage_start(server) || !sockets_start(server))
         return false;
+    server->lookout = lookout_new(server->base, &server->place, server->stop);
     event_start(server, -1, notify_interval_us(), on_heartbeat);
     event_start(server, -1, server->options->idle_exit_us / IDLE_CHECKS, on_idle_check);
 
@@ -220,6 +225,7 @@ static bool server_start(struct server *server)
 
 static bool server_stop(struct server *server)
 {
+    lookout_free(server->lookout);
     pool_free(server->pool);
     marks_close(server->marks);
     bool stored = !server->writer || writer_stop(server->writer);

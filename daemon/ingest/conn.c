@@ -150,6 +150,7 @@ static size_t frames_take(struct conn *conn, struct span input)
         struct frame frame;
         size_t left = input.len - used;
         frame_parse(&conn->parser, (struct span){input.data + used, left}, conn->in.at_end, &frame);
+        hazard_judge(&conn->conns->streams->hazard, &frame);
         if (frame.type == FRAME_PARTIAL) {
             conn->in.needed_bytes = frame.bytes;
             break;
@@ -193,10 +194,12 @@ static bool conn_may_overfill(const struct conn *conn)
 static void input_take(struct conn *conn)
 {
     struct flow *flow = conn->conns->streams->flow;
+    hazard_arm(&conn->conns->streams->hazard, conn->in.needed_bytes);
     struct span input = intake_read(&conn->in);
     flow->turn_is_quiet = conn_is_quiet(conn, input.len);
     if (conn->in.failed)
-        conn_cut_off(conn, "cut off: the start of its large record could not be read back");
+        conn_cut_off(conn,
+                     "cut off: the collector lacked the memory or the disk for its large record");
     else
         intake_keep(&conn->in, input, input.data ? frames_take(conn, input) : 0);
     flow->turn_is_quiet = false;

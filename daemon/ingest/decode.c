@@ -4,9 +4,13 @@
 #include "common/utf8.h"
 #include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
+#include "daemon/ingest/hazard.h"
 
 enum {
-    EXCERPT_BYTES = 256
+    EXCERPT_BYTES = 256,
+    /* Repair makes three bytes of one in a text and six in JSON, each copied three times. */
+    TEXT_REPAIR_COPIES = 3 * 3 + 2,
+    JSON_REPAIR_COPIES = 6 * 3 + 2
 };
 
 /* A record's texts: borrowed from the frame, or from `built` where they had to change. */
@@ -69,6 +73,8 @@ static bool data_read(struct frame *frame, struct draft *draft)
         return frame_refuse(frame, "invalid JSON in data at byte %td: %s", scan.p - scan.start + 1,
                             scan.error);
     if (scan.needs_repair) {
+        if (!hazard_has_room(frame, JSON_REPAIR_COPIES * data.len))
+            return false;
         draft->text[TEXT_ORIGINAL_DATA] = data;
         json_repair(&draft->built[TEXT_DATA], data);
         data = memory_span(&draft->built[TEXT_DATA]);
@@ -96,9 +102,13 @@ static bool payload_read(struct frame *frame, struct draft *draft)
     if (!payload.data)
         return true;
 
+    draft->text[TEXT_PAYLOAD] = payload;
+    if (utf8_clean_bytes(payload.data, payload.len) == payload.len)
+        return true;
+    if (!hazard_has_room(frame, TEXT_REPAIR_COPIES * payload.len))
+        return false;
     draft->text[TEXT_PAYLOAD] = text_clean(payload, &draft->built[TEXT_PAYLOAD]);
-    if (draft->text[TEXT_PAYLOAD].data != payload.data)
-        draft->text[TEXT_ORIGINAL_PAYLOAD] = payload;
+    draft->text[TEXT_ORIGINAL_PAYLOAD] = payload;
     return true;
 }
 

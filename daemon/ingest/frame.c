@@ -204,8 +204,15 @@ static void bodies_read(struct frame *frame, struct span input, bool at_end)
         frame->bytes = input.len;
     } else {
         frame->type = FRAME_PARTIAL;
+        frame->line_bytes = frame->bytes;
         frame->bytes = total;
     }
+}
+
+void frame_skip_bodies(struct frame *frame)
+{
+    frame->then_skip_bytes = frame->bytes - frame->line_bytes;
+    frame->bytes = frame->line_bytes;
 }
 
 static void rest_skip(const struct frame_parser *parser, struct span input, struct frame *frame)

@@ -51,6 +51,7 @@ enum {
 struct frame {
     enum frame_type type;
     size_t bytes;
+    size_t line_bytes;               /* of a partial frame whose `bytes` are known */
     int64_t seq;                     /* 0 if absent or unreadable */
     struct span line;                /* absent while skipping */
     struct span fields[FIELD_COUNT]; /* JSON text; absent if null */
@@ -82,6 +83,9 @@ void frame_consume(struct frame_parser *parser, const struct frame *frame);
 /* Turns `frame` into a refusal. The first reason stands. Returns false. */
 bool frame_refuse(struct frame *frame, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Has a frame that was partial, and is now refused, end with its line. The rest is skipped. */
+void frame_skip_bodies(struct frame *frame);
 
 /* Reads an integer field, leaving `out` alone if it is absent. Refuses the frame otherwise. */
 bool frame_integer(struct frame *frame, enum frame_field field, int64_t least, int64_t *out);

@@ -84,6 +84,7 @@ static void ingest_settle(void *context)
     if (moved || (ingest->flow.turn_count && flow_has_room(&ingest->flow)))
         timer_ensure(ingest->work, 0);
     sweep_arrange(ingest);
+    hazard_review(&ingest->streams.hazard, ingest->conns.budget.memory_bytes);
     if (ingest->ticks_slowly && !ingest_is_idle(ingest)) {
         ingest->ticks_slowly = false;
         timer_start(ingest->tick, TICK_MS * US_PER_MS);
@@ -224,6 +225,7 @@ struct ingest *ingest_new(const struct ingest_setup *setup)
     ingest->setup = *setup;
     flow_open(&ingest->flow, setup->config, ingest_settle, ingest);
     ingest->streams = (struct streams){.flow = &ingest->flow, .marks = setup->marks};
+    hazard_open(&ingest->streams.hazard, setup->lock_fd);
     conns_open(&ingest->conns, setup->base, &ingest->streams, setup->state_path);
     ingest->round = (struct round){
         .conns = &ingest->conns,
@@ -248,6 +250,7 @@ void ingest_free(struct ingest *ingest)
     conns_close(&ingest->conns);
     spool_close(&ingest->spool);
     streams_close(&ingest->streams);
+    hazard_close(&ingest->streams.hazard);
     flow_close(&ingest->flow);
     if (ingest->watch) {
         int fd = event_get_fd(ingest->watch);

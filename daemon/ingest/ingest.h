@@ -16,6 +16,7 @@ struct ingest_setup {
     struct marks *marks;
     const char *spool_path;
     const char *state_path;
+    int lock_fd;   /* borrowed, for notes to the next daemon */
     int listen_fd; /* taken, even on failure */
     /* Called with each change in the writer's stats. */
     void (*stored)(void *context, const struct store_stats *stats);

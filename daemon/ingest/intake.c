@@ -54,8 +54,9 @@ static bool frame_extend(struct intake *intake)
     size_t most = needed ? needed - intake_len(intake) : read_share(intake);
     if (most > READ_MOST_BYTES)
         most = READ_MOST_BYTES;
-    buf_reserve(held, most);
-    memory_span(held);
+    intake->failed = buf_reserve(held, most) < 0;
+    if (intake->failed)
+        return false;
     char *fresh = held->data + held->len;
     size_t got = socket_read(intake, fresh, most);
     held->len += got;
@@ -80,7 +81,7 @@ struct span intake_read(struct intake *intake)
     if (!frame_extend(intake))
         return span_of(NULL);
     intake->failed = !spill_restore(&intake->spill, held);
-    return memory_span(held);
+    return intake->failed ? span_of(NULL) : memory_span(held);
 }
 
 static void claim_restate(struct intake *intake, bool finished)

@@ -17,7 +17,7 @@ struct intake {
     size_t needed_bytes; /* of the unfinished frame, if known */
     bool is_whole;       /* `held` starts with a frame that had to wait, so nothing is read */
     bool at_end;
-    bool failed; /* its spill could not be read back */
+    bool failed; /* its frame could not be held in memory, or read back from the spill */
     uint64_t read_bytes;
 };
 

@@ -18,6 +18,9 @@ enum {
     NAME_BYTES = 64
 };
 
+/* For a frame that the file does not hold whole, and that is not worth reading. */
+#define TORN SIZE_MAX
+
 struct spool_file {
     struct spool_file *next;
     uint64_t first_seq;
@@ -127,16 +130,21 @@ static void tail_refuse(struct spool_reader *reader, struct spool_file *file, st
 static size_t window_take(struct spool_reader *reader, struct spool_file *file, struct span window,
                           off_t size)
 {
+    struct stream *stream = reader->source.stream;
     int64_t now_us = clock_wall_us();
     for (size_t used = 0; used < window.len;) {
         struct frame frame;
         struct span rest = {window.data + used, window.len - used};
         frame_parse(&file->parser, rest, false, &frame);
+        bool stored = frame.seq && frame.seq <= stream->accepted_seq;
+        bool torn = (off_t)frame.bytes > size - file->offset;
+        /* A torn frame may yet be taken back by its writer, so it must not lose its seq. */
+        if (!stored && !torn)
+            hazard_judge(&stream->streams->hazard, &frame);
         if (frame.type == FRAME_PARTIAL) {
             file->parser.searched = 0;
-            bool stored = frame.seq && frame.seq <= reader->source.stream->accepted_seq;
-            if (!stored || (off_t)frame.bytes > size - file->offset)
-                return used ? 0 : frame.bytes ? frame.bytes : 2 * window.len;
+            if (!stored || torn)
+                return used ? 0 : torn ? TORN : frame.bytes ? frame.bytes : 2 * window.len;
         } else if (!frame_take(reader, &frame, now_us)) {
             break;
         }
@@ -156,17 +164,19 @@ static int file_read(struct spool_reader *reader, struct spool_file *file, int f
     for (size_t want = FLOW_SCRATCH_BYTES; want && !result;) {
         size_t left = (size_t)(size - file->offset);
         size_t len = want < left ? want : left;
-        if (len > FLOW_SCRATCH_BYTES)
-            large = memory_require(realloc(large, len));
-        char *window = large ? large : reader->source.stream->streams->flow->scratch;
-        ssize_t got = pread(fd, window, len, file->offset);
+        char *window = reader->source.stream->streams->flow->scratch;
+        if (len > FLOW_SCRATCH_BYTES) {
+            free(large);
+            window = large = malloc(len);
+        }
+        ssize_t got = window ? pread(fd, window, len, file->offset) : -1;
         if (got < 0) {
             result = -errno;
             break;
         }
         struct span bytes = {window, (size_t)got};
         want = got ? window_take(reader, file, bytes, size) : 1;
-        result = want && (bytes.len == left || bytes.len < len);
+        result = want && (want == TORN || bytes.len == left || bytes.len < len);
         if (result && finished)
             tail_refuse(reader, file, bytes);
     }

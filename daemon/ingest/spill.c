@@ -2,8 +2,6 @@
  */
 #include "daemon/ingest/spill.h"
 
-#include "daemon/base/memory.h"
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -29,9 +27,8 @@ bool spill_restore(struct spill *spill, struct buf *bytes)
     if (!spill->len)
         return true;
     struct buf whole = {0};
-    buf_reserve(&whole, spill->len + bytes->len);
-    memory_span(&whole);
-    bool read = pread(spill->fd, whole.data, spill->len, 0) == (ssize_t)spill->len;
+    bool read = buf_reserve(&whole, spill->len + bytes->len) == 0 &&
+                pread(spill->fd, whole.data, spill->len, 0) == (ssize_t)spill->len;
     if (read) {
         whole.len = spill->len;
         buf_append(&whole, bytes->data, bytes->len);

@@ -246,6 +246,7 @@ enum offer stream_offer(struct source *source, struct frame *frame, int64_t now_
         return OFFER_BLOCKED;
 
     struct record *record = frame_decode(frame, now_us);
+    hazard_follow(&stream->streams->hazard, record, frame->bytes);
     record->seq = frame->seq = seq;
     stream->unnumbered = seq ? 0 : stream->unnumbered + 1;
     if (seq)

@@ -9,6 +9,7 @@
 
 #include "daemon/base/process.h"
 #include "daemon/ingest/flow.h"
+#include "daemon/ingest/hazard.h"
 #include "daemon/ingest/hello.h"
 #include "daemon/store/marks.h"
 #include "daemon/store/upkeep.h"
@@ -79,6 +80,7 @@ struct streams {
     struct stream *committed;
     size_t held_hello_bytes;
     struct held_users held;
+    struct hazard hazard;
     struct path_counts by_socket;
     struct path_counts by_spool;
     /* Requests to ingest.c, which clears them. */
