@@ -62,9 +62,18 @@ static json_t *side_at(json_t *steps, size_t position)
     return side;
 }
 
+static bool is_of_graph(const json_t *step)
+{
+    return row_is(step, "aspect", "graph") || row_is(step, "aspect", "input shapes");
+}
+
 static json_t *items_of(struct asker *asker, json_t *side)
 {
-    return ask_rows(asker, "ranks/items", json_pack("{s:O}", "event", row_value(side, "event_id")));
+    json_t *params = json_pack("{s:O}", "event", row_value(side, "event_id"));
+    if (!is_of_graph(side))
+        return ask_rows(asker, "ranks/items", params);
+    json_object_set(params, "aspect", row_value(side, "aspect"));
+    return ask_rows(asker, "ranks/graph", params);
 }
 
 static void name_item(json_t *side, json_t *items, size_t index)
@@ -178,7 +187,8 @@ static void note_missing(json_t *notes, json_t *ranks, json_t *steps)
                                                   count, world_size));
     bool has_lists = false;
     for (size_t i = 0; i < json_array_size(steps); i++)
-        has_lists |= row_integer(json_array_get(steps, i), "is_list") != 0;
+        has_lists |= row_integer(json_array_get(steps, i), "is_list") &&
+                     !is_of_graph(json_array_get(steps, i));
     if (!has_lists && count > 1)
         json_array_append_new(
             notes,

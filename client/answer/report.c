@@ -37,11 +37,14 @@ static void add_totals(json_t *report, const json_t *summary)
     int64_t unfinished = row_integer(summary, "unfinished");
     int64_t compiles = row_integer(summary, "compiles") - unfinished;
     buf_printf(&line, "%s compile%s", text_count(compiles).text, plural(compiles));
-    if (row_integer(summary, "timed_compiles")) {
+    bool died = row_integer(summary, "unfinished_us") > 0;
+    if (died)
+        buf_printf(&line, " and %s unfinished", text_count(unfinished).text);
+    if (died || row_integer(summary, "timed_compiles")) {
         buf_printf(&line, " took %s", text_duration(row_integer(summary, "compile_us")).text);
         put_split(&line, summary);
     }
-    if (unfinished)
+    if (unfinished && !died)
         buf_printf(&line, ", not counting %s unfinished", text_count(unfinished).text);
     const char *over = row_integer(summary, "ranks") > 1 ? "ranks" : "processes";
     if (row_integer(summary, over) > 1)

@@ -8,7 +8,6 @@
 #include "client/export/export.h"
 
 #include "client/export/target.h"
-#include "client/term/output.h"
 #include "common/memory.h"
 
 #include <inttypes.h>
@@ -43,7 +42,9 @@ static void put_event(struct timeline *timeline, json_t *event)
 {
     buf_clear(&timeline->text);
     buf_puts(&timeline->text, timeline->begun ? ",\n" : "\n");
-    output_put_json(&timeline->text, memory_check(event));
+    char *text = memory_check(json_dumps(memory_check(event), JSON_COMPACT));
+    buf_puts(&timeline->text, text);
+    free(text);
     json_decref(event);
     timeline->begun = true;
     fputs(memory_check(timeline->text.failed ? NULL : timeline->text.data),

@@ -4,7 +4,7 @@ SELECT
     trim(coalesce(c.name, '') || coalesce(' [' || c.compile_id || ']', '')
         || CASE WHEN c.phase IN ('backward', 'runtime') THEN ' ' || c.phase ELSE '' END) AS name,
     c.start_us AS ts,
-    max(0, coalesce(c.duration_us,
+    max(0, coalesce(c.wall_us,
         CASE WHEN c.status = 'unfinished' THEN p.ended_us - c.start_us END, 0)) AS dur,
     -- A patch leaves out the nulls.
     json_patch('{}', json_object('status', c.status, 'file', c.file, 'line', c.line,

@@ -3,5 +3,6 @@ SELECT
     id, process_id, time_us, thread, origin, data, original_data,
     coalesce(original_payload, payload) AS payload
 FROM events
-WHERE run_id = :run AND id > :after AND source = 'torch' AND kind NOT IN ('log', 'exception')
+WHERE run_id = :run AND id > :after AND source = 'torch'
+    AND kind NOT IN ('log', 'exception', 'callable') AND origin IS NOT 'compilog'
 ORDER BY id LIMIT :limit

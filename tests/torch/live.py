@@ -17,7 +17,7 @@ PYTHON = Path(os.environ["TORCH_PYTHON"])
 PROGRAMS = Path(__file__).parent / "programs"
 VERSION_TEXT = run(PYTHON, "-c", "import torch; print(torch.__version__)").stdout.strip()
 VERSION = tuple(int(number) for number in VERSION_TEXT.split(".")[:2])
-OWN_KINDS = ("log", "exception", "str_table")
+OWN_KINDS = ("log", "exception", "str_table", "callable")
 
 
 def launch(collector, *words, flags=(), collect=True, status=0, **variables):
@@ -64,7 +64,8 @@ def stored(collector, run_name=None):
     rows = collector.rows(
         """SELECT p.pid, e.kind, e.payload, e.original_payload
            FROM events e JOIN processes p ON p.id = e.process_id JOIN runs r ON r.id = e.run_id
-           WHERE e.source = 'torch' AND r.name = coalesce(:name, r.name)""",
+           WHERE e.source = 'torch' AND e.origin IS NOT 'compilog'
+               AND r.name = coalesce(:name, r.name)""",
         name=run_name,
     )
 

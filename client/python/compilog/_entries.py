@@ -30,6 +30,11 @@ _BUILDERS = {
 _thread = threading.local()
 
 
+def _send(kind: str, data: object, payload: str | None = None) -> None:
+    """The origin tells these from PyTorch's own."""
+    _stream.send("torch", kind, data, payload, "compilog")
+
+
 def _callers() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(2)  # Our own would make a cycle with their locals.
     while frame:
@@ -46,7 +51,7 @@ def _send_subject(subject: Any) -> None:
     owner = getattr(getattr(subject, "forward", subject), "__self__", None)
     name = code.co_name if owner is None else f"{type(owner).__name__}.{code.co_name}"
     data = {"name": name, "file": code.co_filename, "line": code.co_firstlineno}
-    _stream.send("torch", "compile_subject", data, None)
+    _send("compile_subject", data)
 
 
 def describe_span(payload: str) -> None:
@@ -59,13 +64,13 @@ def describe_span(payload: str) -> None:
         if "aot_compile_fullgraph" in callers:
             _send_subject(callers["aot_compile_fullgraph"].f_locals["model"])
     elif what := next((_BUILDERS[name] for name in callers if name in _BUILDERS), None):
-        _stream.send("torch", "cpp_build", {"what": what}, None)
+        _send("cpp_build", {"what": what})
 
 
 def _send_mark(phase: str) -> None:
     mark = {"name": "torch.export", "ts": time.time_ns() // 1000, "ph": phase, "tid": 0, "pid": 0}
     data = {"chromium_event": {}, **_exceptions.rank()}
-    _stream.send("torch", "chromium_event", data, json.dumps({**mark, "args": {}}))
+    _send("chromium_event", data, json.dumps({**mark, "args": {}}))
 
 
 def _time_exports(module: Any) -> None:
@@ -124,9 +129,9 @@ _imports = _ImportTimer()
 def send_preamble() -> None:
     """At a process's first record. One that compiles nothing stays silent."""
     if worker := re.search(r"compile_worker\S* .*--parent=(\d+)", " ".join(sys.argv)):
-        _stream.send("torch", "compile_worker", {"parent_pid": int(worker[1])}, None)
+        _send("compile_worker", {"parent_pid": int(worker[1])})
     for data in _imports.unsent:
-        _stream.send("torch", "compiler_import", data, None)
+        _send("compiler_import", data)
     _imports.unsent = []
 
 

@@ -13,7 +13,7 @@ import re
 import sys
 from typing import Any
 
-from . import _entries, _exceptions, _inductor, _stream
+from . import _callables, _entries, _exceptions, _inductor, _stream
 from ._imports import when_imported
 from ._loggers import Listener, feign_a_handler, tap_logger
 from ._shield import shield_trace
@@ -148,6 +148,8 @@ class _TraceListener:
                 _entries.send_preamble()
                 _tap_what_old_traces_lack()
         _send(record, next(iter(metadata)), metadata, record.payload)
+        if "dynamo_start" in metadata:
+            _callables.send(metadata)
         if "chromium_event" in metadata:
             with contextlib.suppress(Exception):
                 _entries.describe_span(record.payload)

@@ -1,7 +1,10 @@
 -- Cache misses by function. Their cost is the backend time of the compiles that had one.
 SELECT
     'miss' AS kind, 'why-miss ' || :run AS command,
-    counted(sum(l.misses), 'cache miss', 'cache misses') || ' in ' || named(c.name) AS title,
+    counted(sum(l.misses), 'cache miss', 'cache misses') || ' in ' || named(c.name) || iif(
+        count(DISTINCT l.process_id) > 1,
+        ', summed over ' || counted(count(DISTINCT l.process_id), 'process', 'processes'), ''
+    ) AS title,
     json_group_array(DISTINCT l.process_id) AS process_ids,
     c.name, c.file, c.line,
     sum(l.misses) AS count,
@@ -14,6 +17,6 @@ FROM (
         AND in_scope(process_id, time_us)
     GROUP BY process_id, compile_row_id
 ) AS l
-LEFT JOIN compiles AS c ON c.id = l.compile_row_id
+LEFT JOIN d_compiles AS c ON c.id = l.compile_row_id
 GROUP BY c.name, c.file, c.line
 ORDER BY cost_us DESC;

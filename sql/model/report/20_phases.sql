@@ -1,20 +1,41 @@
--- Where the time went. A build has phases of its own.
+-- Where the time of the run's compiles went, so that the rows add up to its total. A span that is
+-- the whole compile says nothing of that, and a worker's time is already in the span that waits.
+-- A run with no compile has all its spans here, and a build has phases of its own.
 -- title: Phases by self time
 -- columns: self_us time Self time, share bar Share, name text Phase, meaning aside
 -- shown: 5
-WITH meanings AS MATERIALIZED (SELECT name, meaning FROM d_meanings WHERE run_id = :run)
-SELECT
-    name,
-    count(*) AS count,
-    CAST(total(self_us) AS INTEGER) AS self_us,
-    total(self_us) / nullif(sum(total(self_us)) OVER (), 0) AS share,
-    (SELECT m.meaning FROM meanings AS m WHERE m.name = s.name) AS meaning
-FROM spans AS s
-WHERE run_id = :run AND self_us IS NOT NULL AND in_scope(process_id, start_us) AND process_id IN (
-    SELECT id FROM processes WHERE run_id = :run
-    EXCEPT
-    SELECT process_id FROM compiles WHERE run_id = :run AND source IN d_builders
+WITH meanings AS MATERIALIZED (SELECT name, meaning FROM d_meanings WHERE run_id = :run),
+named AS MATERIALIZED (
+    SELECT s.name, count(*) AS count, total(s.wall_us) AS us,
+        row_number() OVER (ORDER BY total(s.wall_us) DESC, s.name) AS place
+    FROM spans AS s
+    LEFT JOIN d_compiles AS c ON c.id = s.compile_row_id
+    WHERE s.run_id = :run AND s.self_us IS NOT NULL AND iif(
+        c.id IS NULL,
+        in_scope(s.process_id, s.start_us)
+            AND NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run),
+        in_scope(c.process_id, c.start_us) AND c.source NOT IN d_builders AND c.parent_id IS NULL
+            AND c.process_id = s.process_id AND (c.entry IS 'load' OR s.id != c.id << 20 AND (
+                s.depth = 0 AND s.duration_us >= c.duration_us
+                AND s.start_us < c.start_us + c.duration_us
+            ) IS NOT 1)
+    )
+    GROUP BY s.name
+), parts AS (
+    SELECT iif(place < 99, name, 'other phases') AS name, sum(count) AS count, total(us) AS us,
+        NULL AS meaning
+    FROM named
+    GROUP BY min(place, 99)
+    UNION ALL
+    SELECT 'not attributed', 0, us, 'in a compile, but in none of its spans'
+    FROM (
+        SELECT total(own_us) - (SELECT sum(us) FROM named) AS us FROM d_timed_compiles
+        WHERE run_id = :run AND source NOT IN d_builders
+    )
+    WHERE us > 0
 )
-GROUP BY name
-ORDER BY 3 DESC, name
-LIMIT 100;
+SELECT
+    name, count, CAST(us AS INTEGER) AS self_us, us / nullif(sum(us) OVER (), 0) AS share,
+    coalesce(meaning, (SELECT m.meaning FROM meanings AS m WHERE m.name = p.name)) AS meaning
+FROM parts AS p
+ORDER BY 3 DESC, name;

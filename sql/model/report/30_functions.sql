@@ -5,15 +5,15 @@
 SELECT
     name, file, line,
     count(*) FILTER (WHERE phase = 'forward') AS compiles,
-    CAST(total(duration_us) AS INTEGER) AS duration_us,
-    CAST(total(duration_us) FILTER (WHERE phase = 'backward') AS INTEGER) AS backward_us,
-    max(duration_us) AS slowest_us,
+    CAST(total(spent_us) AS INTEGER) AS duration_us,
+    CAST(total(spent_us) FILTER (WHERE phase = 'backward') AS INTEGER) AS backward_us,
+    max(spent_us) AS slowest_us,
     id AS compile_row_id,
     named(name) || iif(
         sum(phase = 'forward') > 1, ', ' || counted(sum(phase = 'forward'), 'compile'), ''
     ) AS _text
-FROM d_own_compiles
-WHERE run_id = :run AND duration_us IS NOT NULL AND in_scope(process_id, start_us)
+FROM d_timed_compiles
+WHERE run_id = :run AND spent_us IS NOT NULL AND source NOT IN d_builders
 GROUP BY name, file, line
 ORDER BY 5 DESC, name
 LIMIT 100;

@@ -2,7 +2,7 @@
 SELECT
     p.rank,
     CAST(total(c.duration_us) AS INTEGER) AS compile_us,
-    count(c.id) AS compiles,
+    count(c.id) FILTER (WHERE c.phase != 'runtime') AS compiles,
     max(p.state = 'connected') AS running,
     max(json_extract(p.context, '$.world_size')) AS world_size,
     max(c.id) FILTER (WHERE c.status = 'unfinished') AS unfinished_compile_row_id,

@@ -1,15 +1,21 @@
 -- What each rank did, as steps that compare by aspect and text. Within a compile the aspects have a
 -- fixed order, so that the first difference is the nearest to its cause. A step that is a list has
--- its digest as text; items.sql gives the list. Cache keys are left out: they hold the device.
+-- its digest as text; items.sql or graph.sql gives the list. Cache keys are left out: they hold the device.
 WITH steps (process_id, compile_row_id, place, event_id, aspect, text, is_list) AS (
     SELECT
         process_id, id, 0, id, 'compiles',
         printf('%s %s of %s', phase, coalesce('compile ' || compile_id, 'compile'),
             coalesce(name, 'an unnamed function')), 0
-    FROM d_own_compiles WHERE run_id = :run
+    FROM d_own_compiles WHERE run_id = :run AND phase != 'runtime'
     UNION ALL
     SELECT process_id, compile_row_id, 1, event_id, 'recompile reasons', reason, 0
     FROM recompiles WHERE run_id = :run
+    UNION ALL
+    SELECT process_id, compile_row_id, 1.1, id >> 20, 'input shapes', name, 1
+    FROM d_notes WHERE run_id = :run AND kind = 'graph_digests'
+    UNION ALL
+    SELECT process_id, compile_row_id, 1.2, id >> 20, 'graph', detail, 1
+    FROM d_notes WHERE run_id = :run AND kind = 'graph_digests'
     UNION ALL
     SELECT process_id, compile_row_id, 2 + (cache = 'fx_graph'), id, 'cache states',
         cache || ' ' || state, 0
@@ -31,7 +37,7 @@ WITH steps (process_id, compile_row_id, place, event_id, aspect, text, is_list) 
     )
     UNION ALL
     SELECT process_id, id, 6, id, 'outcome', status || coalesce(': ' || fail_type, ''), 0
-    FROM d_own_compiles WHERE run_id = :run
+    FROM d_own_compiles WHERE run_id = :run AND phase != 'runtime'
 ), ranked AS MATERIALIZED (
     SELECT id, rank FROM processes WHERE run_id = :run AND typeof(rank) = 'integer'
 ), ordered AS MATERIALIZED (

@@ -124,7 +124,8 @@ UPDATE d_notes
 SET file = f.file, line = f.line
 FROM (
     SELECT id, file, line, max(position) FROM torch_stack_frames
-    WHERE file NOT REGEXP '^<(?!string>|stdin>)|/(?:torch|compilog)/|/python3\.\d+/(?!\w+-packages/)'
+    WHERE file NOT REGEXP '^<|/(?:torch|compilog)/|/python3\.\d+/(?!\w+-packages/)' OR is_users(file)
+        AND file GLOB '<*'
     GROUP BY id
 ) AS f
 WHERE d_notes.id = f.id << 20 AND d_notes.kind = 'specializations' AND coalesce((

@@ -23,6 +23,17 @@ WHERE m.phase != 'runtime' AND CASE k.column1
     WHEN 4 THEN e.compile_id IS NULL AND f.compile_id IS NOT NULL
 END;
 
+-- A lookup is an instant event too.
+INSERT INTO d_notes (id, run_id, process_id, trust, compile_id, time_us, kind, tag, name)
+SELECT
+    id << 20, run_id, process_id, 3, compile_id, time_us, 'expected', 'lookup',
+    iif(name GLOB 'fx*', 'fx_graph', 'aot_autograd')
+FROM torch_marks
+WHERE mark = 'i' AND name IN (
+    'autograd_cache_hit', 'autograd_cache_miss', 'autograd_cache_bypass', 'fx_graph_cache_hit',
+    'fx_graph_cache_miss', 'fx_graph_cache_bypass'
+);
+
 INSERT INTO d_torch_unknown
 SELECT run_id, substr(name, 1, 200), count
 FROM (
@@ -32,7 +43,7 @@ FROM (
     LIMIT -1 OFFSET 0
 )
 WHERE substr(name, 1, 200) NOT REGEXP '(?x) _BYTECODE$ | ^(?:
-    str | str_table | exception | compile_subject | compiler_import | cpp_build | link | export
+    str | str_table | exception | callable | compile_subject | compiler_import | cpp_build | link | export
     | (?:bwd_|aot_autograd_backward_)?compilation_metrics(?:_runtime)? | torch_version
     | dynamo_(?:start|output_graph|guards|cpp_guards_str|error|graph_break_reason|side_effects)
     | recompile_reasons | dynamo_cache_(?:entries|bypass|exception) | precompile_cache_bypass

@@ -8,11 +8,15 @@ SELECT
         SELECT total(c.duration_us) FROM compiles AS c
         WHERE c.run_id = :run AND c.process_id = a.process_id
             AND c.compile_id > a.compile_id || '/' AND c.compile_id < a.compile_id || '0'
+            AND c.id BETWEEN a.event_id AND a.until_id
     )) AS INTEGER) AS cost_us
 FROM (
     SELECT
         process_id, compile_id, reason, event_id,
-        row_number() OVER (PARTITION BY process_id ORDER BY event_id) AS nth
+        row_number() OVER (PARTITION BY process_id ORDER BY event_id) AS nth,
+        -- Its id may be used again after a reset.
+        lead(event_id, 1, 1 << 62) OVER (PARTITION BY process_id, compile_id ORDER BY event_id)
+            AS until_id
     FROM autograd_captures
     WHERE run_id = :run
 ) AS a

@@ -1,0 +1,31 @@
+-- Operations that run between a compile's CUDA graphs, and compiles that got none in silence.
+WITH own AS MATERIALIZED (
+    SELECT * FROM d_notes
+    WHERE run_id = :run AND kind IN ('cudagraphs', 'cudagraph_skips') AND in_scope(process_id, time_us)
+), found AS (
+    SELECT process_id, compile_row_id, 'cudagraph_partition' AS kind, reason, file, line
+    FROM own
+    WHERE kind = 'cudagraphs' AND tag = 'split'
+    UNION ALL
+    SELECT process_id, compile_row_id, 'cudagraph_skip', coalesce(
+        min(reason) FILTER (WHERE tag = 'asked'), 'no part of its graph can be recorded'
+    ), NULL, NULL
+    FROM own
+    GROUP BY process_id, compile_row_id
+    HAVING NOT max(kind = 'cudagraph_skips' OR tag = 'recorded') AND (
+        min(reason IS NOT NULL) FILTER (WHERE tag = 'asked')
+        OR max(amount) FILTER (WHERE tag = 'partitioned') = 0
+    )
+)
+SELECT
+    f.kind,
+    iif(f.kind = 'cudagraph_skip', 'No CUDA graph was recorded for ' || named(c.name),
+        'An operation splits the CUDA graph of ' || named(c.name)) AS title,
+    iif(f.kind = 'cudagraph_skip', 'nothing_to_record', 'cudagraph_partition') AS cause,
+    f.reason AS detail, json_group_array(DISTINCT f.process_id) AS process_ids, c.name,
+    min(c.id) AS compile_row_id, count(*) AS count,
+    coalesce(f.file, c.file) AS file, iif(f.file IS NULL, c.line, f.line) AS line
+FROM found AS f
+LEFT JOIN d_compiles AS c ON c.id = f.compile_row_id
+GROUP BY f.kind, f.reason, f.file, f.line, c.name, c.file, c.line
+ORDER BY count DESC;

@@ -1,0 +1,60 @@
+-- Answers that one part of a trace tells of, and that the part which we read for them lacks.
+WITH own AS MATERIALIZED (
+    SELECT id, process_id, compile_id, phase, status, name, duration_us, event_id, entry
+    FROM d_compiles
+    WHERE run_id = :run AND source = 'torch' AND trust = 3 AND status != 'unfinished'
+), expected AS MATERIALIZED (
+    SELECT process_id, compile_row_id, tag, name FROM d_notes WHERE run_id = :run AND kind = 'expected'
+    UNION ALL
+    SELECT process_id, id, 'recompiles', NULL FROM own
+    WHERE phase = 'forward' AND event_id IS NULL AND entry IS NULL AND compile_id NOT GLOB '*/0'
+        AND :run IN (SELECT run_id FROM d_torch_unknown)
+), lacking (what) AS (
+    SELECT tag FROM expected AS e
+    WHERE tag IN ('recompiles', 'graph_breaks') AND NOT EXISTS (
+        SELECT 1 FROM d_notes AS n WHERE n.compile_row_id = e.compile_row_id AND n.kind = e.tag
+    )
+    UNION
+    SELECT 'graph_breaks' FROM own
+    WHERE name GLOB 'torch_dynamo_resume_in_*' AND entry IS NULL AND NOT EXISTS (
+        SELECT 1 FROM d_notes AS n
+        WHERE n.run_id = :run AND n.kind = 'graph_breaks' AND n.process_id = own.process_id
+    )
+    UNION
+    SELECT 'lookups' FROM (
+        SELECT process_id, coalesce(name, tag) AS cache, count(*) AS count FROM expected
+        WHERE tag IN ('lookup', 'aot_autograd', 'fx_graph') AND process_id NOT IN (
+            SELECT process_id FROM d_compiles WHERE run_id = :run AND status = 'unfinished'
+        )
+        GROUP BY process_id, tag, name
+    ) AS e
+    WHERE count > (
+        SELECT count(*) FROM d_cache_lookups AS l
+        WHERE l.run_id = :run AND l.process_id = e.process_id AND l.cache = e.cache
+    )
+    UNION
+    SELECT 'ids' FROM expected WHERE tag = 'compile_id'
+    UNION
+    SELECT 'outcomes' FROM own
+    WHERE status = 'ok' AND entry IS NULL AND (
+        event_id IS NULL AND :run IN (SELECT run_id FROM d_torch_unknown)
+        OR EXISTS (
+            SELECT 1 FROM d_artifacts AS a WHERE a.compile_row_id = own.id AND a.name = 'dynamo_error'
+        )
+    )
+    UNION
+    SELECT 'times' FROM own WHERE duration_us IS NULL AND status = 'ok'
+)
+SELECT
+    'unread_' || what AS gap, column3 AS hides, 1 AS incomplete,
+    'This run''s trace has ' || column2 || ' that this version of compilog cannot read. Its PyTorch '
+        || 'may have renamed or reshaped the records.' AS text
+FROM lacking
+CROSS JOIN (VALUES
+    ('recompiles', 'recompiles', 'recompiles'),
+    ('graph_breaks', 'graph breaks', 'graph_breaks'),
+    ('lookups', 'cache lookups', 'cache_hit_rate'),
+    ('ids', 'compile ids', 'all'),
+    ('outcomes', 'compiles with outcomes', 'failures'),
+    ('times', 'compile times', 'compile_time')
+) ON column1 = what;

@@ -1,0 +1,23 @@
+-- What each function that asked for CUDA graphs got.
+-- title: CUDA graphs
+-- columns: duration_us time Recording, text text Outcome, file place
+-- shown: 3
+SELECT
+    *, coalesce(name, 'at run time') || ': '
+        || iif(recordings, counted(recordings, 'recording'), 'none recorded')
+        || iif(partitions > 1, ', in ' || counted(partitions, 'partition'), '')
+        || iif(skips, ', ' || counted(skips, 'skip'), '') AS _text
+FROM (
+    SELECT
+        c.name, c.file, c.line, min(c.id) AS compile_row_id,
+        sum(n.tag IS 'recorded') AS recordings, sum(n.kind = 'cudagraph_skips') AS skips,
+        max(iif(n.tag IS 'partitioned', n.amount, 0)) AS partitions,
+        nullif(CAST(total(n.amount) FILTER (WHERE n.tag = 'recorded') AS INTEGER), 0) AS duration_us
+    FROM d_notes AS n
+    LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
+    WHERE n.run_id = :run AND n.kind IN ('cudagraphs', 'cudagraph_skips')
+        AND in_scope(n.process_id, n.time_us)
+    GROUP BY c.name, c.file, c.line
+)
+ORDER BY duration_us DESC, name
+LIMIT 100;

@@ -1,0 +1,20 @@
+-- Times that PyTorch's metrics give. They overlap the phases. The guards run before each call.
+-- title: By PyTorch's own account
+-- columns: duration_us time Time, text text What
+-- shown: 3
+SELECT
+    tag AS name, CAST(iif(tag = 'guards', max(amount), total(amount)) AS INTEGER) AS duration_us,
+    compile_row_id,
+    CASE tag
+        WHEN 'cudagraphs' THEN 'setting up and recording CUDA graphs'
+        WHEN 'run-time tuning' THEN 'tuning kernels at run time'
+        WHEN 'tuning' THEN 'tuning while compiling'
+        WHEN 'triton' THEN 'compiling kernels, or waiting for that'
+        WHEN 'remote caches' THEN 'reading and writing remote caches'
+        ELSE 'checking the slowest guards, at each call'
+    END AS _text
+FROM d_notes
+WHERE run_id = :run AND kind = 'costs' AND in_scope(process_id, time_us)
+GROUP BY tag
+HAVING duration_us >= iif(tag = 'guards', 1000, 100000)
+ORDER BY duration_us DESC;
