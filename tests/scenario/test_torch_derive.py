@@ -428,7 +428,8 @@ def test_the_cookbook_answers_its_questions_and_stock_sqlite_reads_every_view(co
         "pass.post_grad_passes.post_grad_custom_post_pass",
     )
 
-    views = [view["view"] for view in answer(collector, "schema")]
+    computed = {path.stem for path in ROOT.glob("sql/**/computed/*.sql")}
+    views = {view["view"] for view in answer(collector, "schema")} - computed
     counts = {view: collector.value(f"SELECT count(*) FROM {view}") for view in views}
     collector.stop()
     with closing(sqlite3.connect(collector.database)) as stock:

@@ -3,7 +3,7 @@ SELECT trim(replace(i.value, '"', '')) AS text
 FROM (
     SELECT without_addresses(regexp_replace(e.payload, n.pattern, '')) AS code
     FROM events AS e, d_torch_graph_noise AS n
-    WHERE e.id = :event
+    WHERE e.id = :event AND n.id = 1
     LIMIT -1 OFFSET 0
 )
 CROSS JOIN json_each(iif(

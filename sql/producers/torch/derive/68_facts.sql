@@ -145,7 +145,7 @@ FROM (
         without_addresses(regexp_replace(e.payload, p.pattern, '')) AS code
     FROM torch_records AS e
     CROSS JOIN raw_streams AS s ON s.id = e.stream_id
-    CROSS JOIN d_torch_graph_noise AS p
+    CROSS JOIN d_torch_graph_noise AS p ON p.id = 1
     WHERE e.kind = 'dynamo_output_graph'
         AND coalesce(e.rank, s.rank, json_extract(s.context, '$.rank')) IS NOT NULL
     LIMIT -1 OFFSET 0

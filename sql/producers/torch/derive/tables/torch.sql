@@ -85,9 +85,9 @@ CREATE INDEX d_torch_waits_by_run ON d_torch_waits (run_id, end_us);
 CREATE INDEX d_spans_unowned ON d_spans (run_id, start_us) WHERE compile_row_id IS NULL;
 
 -- What to take out of a graph's text before comparing ranks.
-CREATE TABLE d_torch_graph_noise (pattern TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE d_torch_graph_noise (id INTEGER PRIMARY KEY, pattern TEXT NOT NULL);
 INSERT INTO d_torch_graph_noise
-VALUES ('(?m)^ *#.*\n|(?<=cuda|xpu|hpu|npu|mtia):\d+|, index ?= ?\d+(?=\))');
+VALUES (1, '(?m)^ *#.*\n|(?<=cuda|xpu|hpu|npu|mtia):\d+|, index ?= ?\d+(?=\))');
 
 -- How many records a run has of each kind or artifact that we do not know.
 CREATE TABLE d_torch_unknown (
