@@ -67,33 +67,30 @@ static json_t *unshared_components(struct comparer *comparer, json_t *ids, json_
     return components;
 }
 
-/* The chunks of the FX key that stands in for an AOTAutograd lookup's. Kept in the lookup. */
-static json_t *fx_chunks(struct comparer *comparer, json_t *lookup)
+/* The chunks of the key that stands in for a lookup's, or a JSON null. Kept in the lookup. */
+static json_t *stand_in_chunks(struct comparer *comparer, json_t *miss, json_t *lookup)
 {
-    if (!json_object_get(lookup, "fx_chunks")) {
-        json_t *twin = ask_row(comparer->asker, "why_miss/fx_twin", row_pick(lookup, "id", NULL));
-        json_object_set(lookup, "fx_chunks", row_value(twin, "chunks"));
-        json_decref(twin);
-    }
-    return json_object_get(lookup, "fx_chunks");
+    if (!json_object_get(lookup, "stand_in"))
+        json_object_set_new(lookup, "stand_in",
+                            comparer->lore->stand_in(comparer->asker, miss, lookup));
+    return row_value(row_value(lookup, "stand_in"), "chunks");
 }
 
 /* How the miss differs from `earlier`, or NULL if the log lacks the components of either. */
-static json_t *compare(struct comparer *comparer, json_t *miss, json_t *earlier, bool *by_fx)
+static json_t *compare(struct comparer *comparer, json_t *miss, json_t *earlier, bool *by_stand_in)
 {
     json_t *old_ids = row_value(earlier, "chunks");
     json_t *new_ids = row_value(miss, "chunks");
-    *by_fx =
-        row_is(miss, "cache", "aot_autograd") && (json_is_null(old_ids) || json_is_null(new_ids));
-    if (*by_fx) {
-        old_ids = fx_chunks(comparer, earlier);
-        new_ids = fx_chunks(comparer, miss);
+    *by_stand_in = comparer->lore->stand_in && (json_is_null(old_ids) || json_is_null(new_ids));
+    if (*by_stand_in) {
+        old_ids = stand_in_chunks(comparer, miss, earlier);
+        new_ids = stand_in_chunks(comparer, miss, miss);
     }
     if (json_is_null(old_ids) || json_is_null(new_ids))
         return NULL;
     json_t *old = unshared_components(comparer, old_ids, new_ids);
     json_t *new = unshared_components(comparer, new_ids, old_ids);
-    json_t *changes = key_changes(old, new);
+    json_t *changes = key_changes(comparer->lore, old, new);
     json_decref(old);
     json_decref(new);
     return changes;
@@ -107,12 +104,17 @@ static size_t count_settings(json_t *changes)
     return count;
 }
 
-static json_t *change_of(json_t *changes, const char *label)
+static json_t *change_with(json_t *changes, const char *column, const char *text)
 {
-    for (size_t i = 0; i < json_array_size(changes); i++)
-        if (row_is(json_array_get(changes, i), "label", label))
+    for (size_t i = 0; text && i < json_array_size(changes); i++)
+        if (row_is(json_array_get(changes, i), column, text))
             return json_array_get(changes, i);
     return NULL;
+}
+
+static json_t *version_change(const struct comparer *comparer, json_t *changes)
+{
+    return change_with(changes, "label", comparer->lore->version_label);
 }
 
 static bool differs_less(json_t *changes, json_t *best)
@@ -123,42 +125,6 @@ static bool differs_less(json_t *changes, json_t *best)
     size_t best_program = json_array_size(best) - count_settings(best);
     return program != best_program ? program < best_program
                                    : json_array_size(changes) < json_array_size(best);
-}
-
-/* Some components are a whole config, pickled or hashed. The compiles' records can open them. */
-static json_t *open_component(struct comparer *comparer, json_t *change, json_t *miss,
-                              json_t *earlier)
-{
-    const char *label = row_text(change, "label");
-    const char *scope = strcmp(label, "autograd_config") == 0   ? "functorch"
-                        : strcmp(label, "inductor_config") == 0 ? "inductor"
-                        : strcmp(label, "torch_version") == 0   ? "version"
-                                                                : NULL;
-    json_t *opened = json_array();
-    if (!scope || row_is_null(miss, "compile_row_id") || row_is_null(earlier, "compile_row_id"))
-        return opened;
-    json_t *settings =
-        ask_rows(comparer->asker, "model/changes/10_configs",
-                 json_pack("{s:O, s:O, s:O, s:O}", "old", row_value(earlier, "run_id"), "new",
-                           row_value(comparer->run, "id"), "old_compile",
-                           row_value(earlier, "compile_row_id"), "new_compile",
-                           row_value(miss, "compile_row_id")));
-    bool is_version = strcmp(scope, "version") == 0;
-    size_t index;
-    json_t *setting;
-    json_array_foreach (settings, index, setting) {
-        bool has_both = !row_is_null(setting, "old") && !row_is_null(setting, "new");
-        if (!row_is(setting, "scope", scope) ||
-            (is_version && !(row_is(setting, "name", "torch") && has_both)))
-            continue;
-        json_t *name = is_version ? json_string(label)
-                                  : json_sprintf("%s[%s]", label, row_text(setting, "name"));
-        json_t *part = json_pack("{s:o, s:s}", "label", name, "kind", "setting");
-        json_object_update_new(part, row_pick(setting, "old", "new", NULL));
-        json_array_append_new(opened, part);
-    }
-    json_decref(settings);
-    return opened;
 }
 
 /* What was only added or removed says the least. */
@@ -181,30 +147,30 @@ static json_t *describe(struct comparer *comparer, json_t *changes, json_t *miss
     json_t *described = json_array();
     size_t index;
     json_t *change;
-    json_t *version = change_of(changes, "torch_version");
+    json_t *version = version_change(comparer, changes);
     json_array_foreach (changes, index, change) {
-        /* No entry outlives a change of PyTorch, and its hundreds of new settings are noise. */
+        /* Another compiler's hundreds of new settings are noise. */
         if (version && change != version)
             continue;
-        json_t *opened = open_component(comparer, change, miss, earlier);
-        if (json_array_size(opened) == 0)
-            json_array_append(opened, change);
-        json_array_extend(described, opened);
-        json_decref(opened);
+        size_t before = json_array_size(described);
+        if (comparer->lore->open)
+            comparer->lore->open(comparer->asker, change, miss, earlier, described);
+        if (json_array_size(described) == before)
+            json_array_append(described, change);
     }
     rows_sort(described, compare_changes);
     json_array_foreach (described, index, change)
-        key_change_describe(change);
+        key_change_describe(comparer->lore, change);
     return described;
 }
 
-/* The nearest run may have been of another PyTorch, or of another model under the same name. */
-static bool older_fits_better(json_t *changes, json_t *best)
+/* The nearest run may have been of another compiler, or of another model under the same name. */
+static bool older_fits_better(const struct comparer *comparer, json_t *changes, json_t *best)
 {
-    if (!changes || change_of(changes, "torch_version"))
+    if (!changes || version_change(comparer, changes))
         return false;
-    return change_of(best, "torch_version") ||
-           (change_of(best, "gm") && !change_of(changes, "gm") &&
+    return version_change(comparer, best) ||
+           (change_with(best, "kind", "graph") && !change_with(changes, "kind", "graph") &&
             json_array_size(changes) < json_array_size(best));
 }
 
@@ -218,8 +184,8 @@ static json_t *closest_older(struct comparer *comparer, json_t *miss, json_t *ca
         json_t *candidate = json_array_get(candidates, i);
         if (row_integer(candidate, "distance") <= row_integer(match->earlier, "distance"))
             continue;
-        bool by_fx;
-        json_t *changes = compare(comparer, miss, candidate, &by_fx);
+        bool by_stand_in;
+        json_t *changes = compare(comparer, miss, candidate, &by_stand_in);
         if (json_array_size(changes) && json_array_size(changes) < fewest) {
             fewest = json_array_size(changes);
             closest = candidate;
@@ -236,13 +202,18 @@ struct key_match key_match_nearest(struct comparer *comparer, json_t *miss, json
     json_t *candidate;
     json_array_foreach (candidates, index, candidate) {
         bool is_older = row_integer(candidate, "distance") > row_integer(best.earlier, "distance");
-        if (is_older && !change_of(best.changes, "torch_version") && !change_of(best.changes, "gm"))
+        /* A lookup with neither key nor components says nothing of what it found. */
+        bool is_blank = !best.changes && row_is_null(best.earlier, "key") &&
+                        !row_is(best.earlier, "state", "bypass");
+        if (is_older && !is_blank && !version_change(comparer, best.changes) &&
+            !change_with(best.changes, "kind", "graph"))
             break;
-        bool by_fx;
-        json_t *changes = compare(comparer, miss, candidate, &by_fx);
-        if ((is_older ? older_fits_better : differs_less)(changes, best.changes)) {
+        bool by_stand_in;
+        json_t *changes = compare(comparer, miss, candidate, &by_stand_in);
+        if (is_older && !is_blank ? older_fits_better(comparer, changes, best.changes)
+                                  : differs_less(changes, best.changes)) {
             json_decref(best.changes);
-            best = (struct key_match){candidate, json_incref(changes), by_fx, NULL};
+            best = (struct key_match){candidate, json_incref(changes), by_stand_in, NULL};
         }
         json_decref(changes);
     }

@@ -2,19 +2,19 @@
 #ifndef CLIENT_ANSWER_KEY_COMPARE_H
 #define CLIENT_ANSWER_KEY_COMPARE_H
 
-#include "client/answer/ask.h"
+#include "client/answer/key_lore.h"
 
 struct comparer {
     struct asker *asker;
-    json_t *run;    /* of the misses */
+    const struct key_lore *lore;
     json_t *chunks; /* the components in each chunk that was needed, by its id */
 };
 
 struct key_match {
-    json_t *earlier; /* one of the candidates, borrowed */
-    json_t *changes; /* a new array, empty if the log lacks the components */
-    bool by_fx;      /* the FX graph's components stood in for AOTAutograd's */
-    json_t *closest; /* an older candidate that differs in fewer parts, borrowed, or NULL */
+    json_t *earlier;  /* one of the candidates, borrowed */
+    json_t *changes;  /* a new array, empty if the log lacks the components */
+    bool by_stand_in; /* another key's components stood in */
+    json_t *closest;  /* an older candidate that differs in fewer parts, borrowed, or NULL */
 };
 
 /* `miss` is a row of why_miss/lookups, and `candidates` one or more of why_miss/candidates. */

@@ -8,15 +8,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MAX_CANDIDATES = 32 /* as in why_miss/candidates */
+};
+
 struct inquiry {
     struct asker asker;
-    json_t *run;
     json_t *against;
     json_t *chunks;    /* the components in each chunk that was needed, by its id */
-    json_t *explained; /* causes by compile id and key, since ranks repeat each other */
+    json_t *explained; /* causes by question, since ranks repeat each other */
     json_t *causes;    /* by what they say */
     json_t *costed;    /* the compiles whose time is already some cause's cost */
 };
+
+static const struct key_lore *lore_of(const json_t *miss)
+{
+    static const struct key_lore none;
+    for (const struct key_lore *const *lore = key_lores; *lore; lore++)
+        if (row_is(miss, "source", (*lore)->source))
+            return *lore;
+    return &none;
+}
 
 static json_t *cause_new(const char *kind, json_t *earlier)
 {
@@ -30,37 +42,33 @@ static json_t *cause_new(const char *kind, json_t *earlier)
 
 static json_t *explain_by_candidates(struct inquiry *inquiry, json_t *miss, json_t *candidates)
 {
-    if (json_array_size(candidates) == 0)
+    /* Of lookups that name no compile, the one that was meant may lie beyond the limit. */
+    size_t count = json_array_size(candidates);
+    if (count == 0 || (count == MAX_CANDIDATES && row_is_null(miss, "name")))
         return cause_new(row_is_null(miss, "name") ? "unknown" : "first_compile", NULL);
-    struct comparer comparer = {&inquiry->asker, inquiry->run, inquiry->chunks};
+    struct comparer comparer = {&inquiry->asker, lore_of(miss), inquiry->chunks};
     struct key_match match = key_match_nearest(&comparer, miss, candidates);
     const char *kind = json_array_size(match.changes)             ? "changed"
                        : row_is(match.earlier, "state", "bypass") ? "was_bypassed"
                                                                   : "unknown";
     json_t *cause = cause_new(kind, match.earlier);
     json_object_set_new(cause, "changes", match.changes);
-    json_object_set_new(cause, "from_fx_components", json_boolean(match.by_fx));
+    json_object_set_new(cause, "from_fx_components", json_boolean(match.by_stand_in));
     if (match.closest)
         json_object_set_new(cause, "closest",
                             row_pick(match.closest, "id", "run_id", "run_name", NULL));
     return cause;
 }
 
-/* Why an earlier lookup of the same key left no entry to find, where the records tell. */
-static json_t *why_no_entry(json_t *same)
+static json_t *explain_by_same_key(struct inquiry *inquiry, json_t *miss, json_t *same)
 {
-    const char *old = row_text(same, "old_directory");
-    const char *new = row_text(same, "new_directory");
-    if (*old && *new &&strcmp(old, new) != 0)
-        return json_sprintf("The cache directory changed: %s -> %s", old, new);
-    if (row_integer(same, "was_cut_short"))
-        return json_string("The earlier compile failed or never finished.");
-    if (row_integer(same, "was_at_work"))
-        return json_string("The earlier compile had not yet finished.");
-    if (row_integer(same, "lacked_backward"))
-        return json_string("The earlier process never ran this graph's backward, and AOTAutograd "
-                           "stores a training graph only then.");
-    return json_null();
+    const struct key_lore *lore = lore_of(miss);
+    json_t *cause = cause_new("same_key", same);
+    json_t *why =
+        lore->why_no_entry ? lore->why_no_entry(&inquiry->asker, miss, same) : json_incref(same);
+    json_object_set(cause, "reason", row_value(why, "reason"));
+    json_decref(why);
+    return cause;
 }
 
 static json_t *explain(struct inquiry *inquiry, json_t *miss)
@@ -73,17 +81,22 @@ static json_t *explain(struct inquiry *inquiry, json_t *miss)
     json_t *params = json_pack("{s:O, s:O}", "id", row_value(miss, "id"), "against",
                                row_value(inquiry->against, "id"));
     json_t *same = ask_row(&inquiry->asker, "why_miss/same_key", json_incref(params));
+    const struct key_lore *lore = lore_of(miss);
+    const char *stated = lore->stated_cause ? lore->stated_cause(miss) : NULL;
     json_t *cause;
-    if (row_is(miss, "reason", "guard_miss")) {
-        cause = cause_new("guard_miss", same);
+    if (stated) {
+        cause = cause_new(stated, same);
     } else if (same) {
-        cause = cause_new("same_key", same);
-        json_object_set_new(cause, "reason", why_no_entry(same));
+        cause = explain_by_same_key(inquiry, miss, same);
     } else {
         json_t *candidates = ask_rows(&inquiry->asker, "why_miss/candidates", json_incref(params));
         cause = explain_by_candidates(inquiry, miss, candidates);
         json_decref(candidates);
     }
+    /* A reason that is only the name of a cause adds nothing. */
+    if (stated ? !row_is(miss, "reason", stated)
+               : !lore->stated_cause && !row_is_null(miss, "reason"))
+        json_object_set(cause, "reason", row_value(miss, "reason"));
     json_decref(same);
     json_decref(params);
     return cause;
@@ -92,15 +105,14 @@ static json_t *explain(struct inquiry *inquiry, json_t *miss)
 /* The cause that `miss` shares with others, borrowed from the inquiry. */
 static json_t *shared_cause(struct inquiry *inquiry, json_t *miss)
 {
-    char *question = memory_format("%s %s %s %lld %s", row_text(miss, "compile_id"),
-                                   row_text(miss, "cache"), row_text(miss, "key"),
-                                   (long long)row_integer(miss, "nth"), row_text(miss, "reason"));
+    const char *question = row_text(miss, "question");
     json_t *shared = json_object_get(inquiry->explained, question);
     if (!shared) {
         json_t *cause = explain(inquiry, miss);
         json_t *changes = json_object_get(cause, "changes");
         struct buf words = {0};
-        buf_printf(&words, "%s %s", row_text(cause, "cause"), row_text(cause, "reason"));
+        buf_printf(&words, "%s %s %s", row_text(miss, "source"), row_text(cause, "cause"),
+                   row_text(cause, "reason"));
         for (size_t i = 0; i < json_array_size(changes); i++) {
             json_t *change = json_array_get(changes, i);
             buf_printf(&words, "\n%s %s %s", row_text(change, "label"), row_text(change, "summary"),
@@ -113,41 +125,14 @@ static json_t *shared_cause(struct inquiry *inquiry, json_t *miss)
         json_decref(cause);
         buf_free(&words);
     }
-    free(question);
     return shared;
-}
-
-/*
- * Whether a later miss of one compile only follows from the first one's cause. The later graphs
- * are made from the first, so they change whenever it or its inputs do, and a backward
- * graph can be new for the same reason.
- */
-static bool follows_from(json_t *miss, json_t *cause, json_t *leading)
-{
-    if (row_is(miss, "cache", "aot_autograd"))
-        return false;
-    if (row_is(miss, "direction", "backward") && row_is(cause, "cause", "first_compile"))
-        return !row_is(leading, "cause", "bypass");
-    if (!row_is(cause, "cause", "changed") || !row_is(leading, "cause", "changed"))
-        return false;
-    json_t *changes = json_object_get(cause, "changes");
-    json_t *known = json_object_get(leading, "changes");
-    for (size_t i = 0; i < json_array_size(changes); i++) {
-        json_t *change = json_array_get(changes, i);
-        bool named = !row_is(change, "kind", "setting");
-        for (size_t k = 0; k < json_array_size(known) && !named; k++)
-            named = row_is(json_array_get(known, k), "label", row_text(change, "label"));
-        if (!named)
-            return false;
-    }
-    return true;
 }
 
 static void add_lookup(struct inquiry *inquiry, json_t *cause, json_t *miss)
 {
     json_array_append_new(json_object_get(cause, "lookups"),
                           row_pick(miss, "id", "rank", "compile_id", "compile_row_id", "name",
-                                   "file", "line", "cache", "direction", "key", NULL));
+                                   "file", "line", "source", "cache", "direction", "key", NULL));
     char *compile = name_of_id(row_value(miss, "compile_row_id"));
     int64_t cost_us;
     if (!json_object_get(inquiry->costed, compile) &&
@@ -164,8 +149,24 @@ static int compare_costs(const json_t *a, const json_t *b)
            (row_integer(a, "cost_us") > row_integer(b, "cost_us"));
 }
 
+static int depth_of(const json_t *miss)
+{
+    const char *const *caches = lore_of(miss)->caches;
+    int depth = 0;
+    while (caches && caches[depth] && !row_is(miss, "cache", caches[depth]))
+        depth++;
+    return depth;
+}
+
+static int compare_places(const json_t *a, const json_t *b)
+{
+    int64_t apart = row_integer(a, "family") - row_integer(b, "family");
+    return apart ? (apart > 0) - (apart < 0) : depth_of(a) - depth_of(b);
+}
+
 static json_t *find_causes(struct inquiry *inquiry, json_t *misses)
 {
+    rows_sort(misses, compare_places);
     json_t *first = NULL;
     json_t *leading = NULL;
     size_t index;
@@ -175,7 +176,7 @@ static json_t *find_causes(struct inquiry *inquiry, json_t *misses)
         if (!first || !json_equal(row_value(first, "family"), row_value(miss, "family"))) {
             first = miss;
             leading = cause;
-        } else if (follows_from(miss, cause, leading)) {
+        } else if (lore_of(miss)->follows && lore_of(miss)->follows(miss, cause, first, leading)) {
             cause = leading;
         }
         add_lookup(inquiry, cause, miss);
@@ -193,7 +194,7 @@ static json_t *find_causes(struct inquiry *inquiry, json_t *misses)
 
 json_t *why_miss_build(struct query_session *session, json_t *run, json_t *against)
 {
-    struct inquiry inquiry = {{.session = session}, run,           against,      json_object(),
+    struct inquiry inquiry = {{.session = session}, against,       json_object(),
                               json_object(),        json_object(), json_object()};
     struct asker *asker = &inquiry.asker;
     json_t *answer = answer_begin(asker);
@@ -205,7 +206,9 @@ json_t *why_miss_build(struct query_session *session, json_t *run, json_t *again
                            json_pack("{s:o, s:o, s:o, s:o}", "run", run_heading(run), "against",
                                      run_heading(against), "caches", run_caches(asker, run),
                                      "causes", find_causes(&inquiry, misses)));
-    why_miss_lay_out(answer);
+    json_t *words = ask_rows(asker, "why_miss/words", params_for_run(run));
+    why_miss_lay_out(answer, words);
+    json_decref(words);
     for (const struct producer *const *each = producers; *each; each++)
         json_object_set_new(answer, (*each)->name, (*each)->why_miss(asker, answer, run, against));
     json_decref(misses);

@@ -13,37 +13,27 @@ enum {
     SHOWN_FUNCTIONS = 3,
 };
 
-#define CAPTURE_COMPONENTS                                                                         \
-    "Record both runs with `compilog run`, or add "                                                \
-    "TORCH_LOGS=+torch._functorch._aot_autograd.autograd_cache to TORCH_TRACE."
-
-static const struct wording {
-    const char *cause;
-    const char *title;
-    const char *advice;
-} wordings[] = {
-    {"changed", "The key changed", NULL},
-    {"bypass", "Bypass: PyTorch did not try the cache", NULL},
-    {"first_compile", "First compile: no earlier lookup of the function is on record",
-     "If a run under another file name should have filled the cache, give it with --against."},
-    {"same_key", "The same key missed again: the cache was empty or the entry was evicted",
-     "Check that TORCHINDUCTOR_CACHE_DIR is the same and outlives the job. Old versions of "
-     "PyTorch, such as 2.5, log a guard miss in the same way."},
-    {"guard_miss", "Guard miss: the key was found, but no entry's shape guards held",
-     "The sizes are outside the range that the cached graphs were compiled for. The new entry is "
-     "stored beside them."},
-    {"was_bypassed", "Nothing was stored: the earlier compile bypassed the cache", NULL},
-    {"unknown", "The log does not show why",
-     "It lacks the function or the components that differ. " CAPTURE_COMPONENTS},
-};
-
-static const struct wording *wording_of(json_t *cause)
+/* The row of `words` that fits the cause's first lookup most closely. */
+static json_t *wording_of(json_t *words, json_t *cause, const char *topic)
 {
-    size_t last = sizeof wordings / sizeof *wordings - 1;
-    size_t i = 0;
-    while (i < last && strcmp(wordings[i].cause, row_text(cause, "cause")) != 0)
-        i++;
-    return &wordings[i];
+    json_t *lookup = json_array_get(row_value(cause, "lookups"), 0);
+    size_t index;
+    json_t *row;
+    json_array_foreach (words, index, row)
+        if (row_is(row, "topic", topic) &&
+            (row_is_null(row, "source") || row_is(lookup, "source", row_text(row, "source"))) &&
+            (row_is_null(row, "cache") || row_is(lookup, "cache", row_text(row, "cache"))))
+            return row;
+    return NULL;
+}
+
+static const char *topic_of(json_t *answer, json_t *cause)
+{
+    if (row_is(cause, "cause", "first_compile") && !row_is_null(answer, "against"))
+        return "absent";
+    if (row_is(cause, "cause", "same_key") && !row_is_null(cause, "reason"))
+        return "explained";
+    return row_text(cause, "cause");
 }
 
 static void add_changes(json_t *holder, const json_t *changes)
@@ -133,30 +123,24 @@ static void add_earlier(json_t *holder, json_t *cause)
                 row_text(earlier, "compile_id"),
                 row_is_null(earlier, "other_host") ? "" : ", on another host, ",
                 row_text(earlier, "other_host"), text_time(row_integer(earlier, "time_us")).text);
-    if (json_is_true(json_object_get(cause, "from_fx_components")))
-        section_say(holder, "note",
-                    "by the FX graph's components, since the log lacks AOTAutograd's");
 }
 
-static json_t *cause_row(json_t *answer, size_t index, json_t *cause)
+static json_t *cause_row(json_t *answer, json_t *words, size_t index, json_t *cause)
 {
     json_t *lookups = json_object_get(cause, "lookups");
-    const struct wording *wording = wording_of(cause);
-    bool is_absent = row_is(cause, "cause", "first_compile") && !row_is_null(answer, "against");
-    bool is_explained = row_is(cause, "cause", "same_key") && !row_is_null(cause, "reason");
-    const char *title = is_absent      ? "First compile: the other run has no such lookup"
-                        : is_explained ? "The same key missed again"
-                                       : wording->title;
+    json_t *wording = wording_of(words, cause, topic_of(answer, cause));
     int64_t cost_us = row_integer(cause, "cost_us");
     json_t *row = row_pick(cause, "reason", NULL);
     json_object_set_new(row, "title",
-                        json_sprintf("%zu. %s (%zu lookup%s%s%s)", index + 1, title,
-                                     json_array_size(lookups),
+                        json_sprintf("%zu. %s (%zu lookup%s%s%s)", index + 1,
+                                     row_text(wording, "title"), json_array_size(lookups),
                                      plural((int64_t)json_array_size(lookups)), cost_us ? ", " : "",
                                      cost_us ? text_duration(cost_us).text : ""));
     add_changes(row, json_object_get(cause, "changes"));
     add_functions(row, lookups);
     add_earlier(row, cause);
+    if (json_is_true(row_value(cause, "from_fx_components")))
+        section_say(row, "note", "%s", row_text(wording_of(words, cause, "stand_in"), "title"));
     json_t *closest = row_value(cause, "closest");
     long long closest_id = row_integer(closest, "run_id");
     if (closest_id)
@@ -169,8 +153,8 @@ static json_t *cause_row(json_t *answer, size_t index, json_t *cause)
                       json_sprintf("why-miss %lld --against %lld",
                                    (long long)row_integer(row_value(answer, "run"), "id"),
                                    closest_id)));
-    if (wording->advice && !is_explained && !is_absent)
-        section_say(row, "detail", "%s", wording->advice);
+    if (!row_is_null(wording, "advice"))
+        section_say(row, "detail", "%s", row_text(wording, "advice"));
     return row;
 }
 
@@ -188,14 +172,22 @@ static void set_title(json_t *answer, json_t *caches)
     buf_free(&title);
 }
 
-void why_miss_lay_out(json_t *answer)
+static void add_no_lookup(json_t *answer, json_t *words)
+{
+    answer_add_lead(answer, "This run logged no cache lookup.");
+    size_t index;
+    json_t *row;
+    json_array_foreach (words, index, row)
+        if (row_is(row, "topic", "no_lookup"))
+            answer_add_lead(answer, "%s", row_text(row, "advice"));
+}
+
+void why_miss_lay_out(json_t *answer, json_t *words)
 {
     json_t *caches = json_object_get(answer, "caches");
     set_title(answer, caches);
     if (json_array_size(caches) == 0)
-        answer_add_lead(answer, "This run logged no cache lookup. Only the inductor backend uses "
-                                "PyTorch's caches, and only while they are enabled. A native build "
-                                "logs lookups when ccache runs under compilog-cc.");
+        add_no_lookup(answer, words);
     else if (!rows_sum(caches, "misses") && !rows_sum(caches, "bypasses"))
         answer_add_lead(answer, "Every lookup hit.");
 
@@ -203,7 +195,7 @@ void why_miss_lay_out(json_t *answer)
     size_t index;
     json_t *cause;
     json_array_foreach (json_object_get(answer, "causes"), index, cause)
-        json_array_append_new(rows, cause_row(answer, index, cause));
+        json_array_append_new(rows, cause_row(answer, words, index, cause));
     section_add_new(answer, (struct section){NULL, "title heading, reason detail", SHOWN_CAUSES},
                     rows);
 }

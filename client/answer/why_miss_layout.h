@@ -4,6 +4,7 @@
 
 #include "client/answer/answer.h"
 
-void why_miss_lay_out(json_t *answer);
+/* `words` are the rows of why_miss/words. */
+void why_miss_lay_out(json_t *answer, json_t *words);
 
 #endif

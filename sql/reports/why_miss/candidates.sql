@@ -4,40 +4,47 @@
 --
 -- A function is known by its name, file and line. Where that finds none, the file may have moved
 -- or been edited, and with :against renamed, unless this run still has a function in the old place.
+-- A lookup that names no compile may be of anything, so only other runs are compared with it.
 WITH miss AS MATERIALIZED (
     SELECT l.*, c.file, c.line, p.started_us
     FROM d_cache_lookups AS l
-    JOIN d_compiles AS c ON c.id = l.compile_row_id
+    LEFT JOIN d_compiles AS c ON c.id = l.compile_row_id
     JOIN processes AS p ON p.id = l.process_id
     WHERE l.id = :id
 ), named AS (
     SELECT * FROM (
         SELECT o.id, o.run_id, o.process_id, o.compile_row_id, o.time_us, o.key, o.state
         FROM d_cache_lookups AS o
-        WHERE :against IS NULL
+        WHERE :against IS NULL AND o.name IS NOT NULL
             AND (o.name, o.base_name, o.cache, o.direction)
-                = (SELECT name, base_name, cache, direction FROM miss)
+                IS (SELECT name, base_name, cache, direction FROM miss)
             AND o.time_us <= (SELECT time_us FROM miss) AND o.run_id != (SELECT run_id FROM miss)
         ORDER BY o.time_us DESC
         LIMIT 256
     )
     UNION ALL
-    SELECT o.id, o.run_id, o.process_id, o.compile_row_id, o.time_us, o.key, o.state
-    FROM miss AS m
-    CROSS JOIN processes AS p ON p.run_id = coalesce(:against, m.run_id)
-        AND (p.run_id != m.run_id OR p.id = m.process_id OR p.ended_us < m.started_us)
-    CROSS JOIN d_cache_lookups AS o INDEXED BY d_cache_lookups_by_run
-        ON o.run_id = p.run_id AND o.process_id = p.id
-    WHERE (o.name, o.cache, o.direction) = (m.name, m.cache, m.direction)
-        AND (o.process_id != m.process_id OR o.compile_row_id < m.compile_row_id)
+    SELECT * FROM (
+        SELECT o.id, o.run_id, o.process_id, o.compile_row_id, o.time_us, o.key, o.state
+        FROM miss AS m
+        CROSS JOIN d_cache_lookups AS o INDEXED BY d_cache_lookups_by_function
+            ON o.run_id = coalesce(:against, m.run_id) AND o.name = m.name AND o.cache = m.cache
+        CROSS JOIN raw_streams AS p ON p.id = o.process_id
+        WHERE o.direction IS m.direction AND (o.run_id != m.run_id OR iif(
+            o.process_id = m.process_id, o.compile_row_id < m.compile_row_id,
+            m.name != '' AND p.ended_us < m.started_us
+        ))
+        ORDER BY o.id DESC
+        LIMIT 256
+    )
 ), placed AS MATERIALIZED (
     SELECT n.*, n.run_id = m.run_id AS is_own, c.file IS NOT m.file OR c.line IS NOT m.line AS moved
     FROM named AS n
     CROSS JOIN miss AS m
-    CROSS JOIN d_compiles AS c ON c.id = n.compile_row_id
-    WHERE c.file IS m.file AND c.line IS m.line OR (c.file, c.line) NOT IN (
-        SELECT k.file, k.line FROM miss, d_compiles AS k
-        WHERE k.run_id = miss.run_id AND k.name = miss.name AND k.file NOTNULL AND k.line NOTNULL
+    LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
+    WHERE c.file IS m.file AND c.line IS m.line OR NOT EXISTS (
+        SELECT 1 FROM d_compiles AS k
+        WHERE k.run_id = m.run_id AND k.name = m.name AND k.file = ifnull(c.file, k.file)
+            AND (c.line IS NULL OR k.line = c.line)
     )
 ), dated AS (
     SELECT *, max(time_us) OVER (PARTITION BY run_id, moved) AS run_us FROM placed
@@ -47,13 +54,13 @@ WITH miss AS MATERIALIZED (
     )) AS distance
     FROM dated
 ), keyed AS (
-    SELECT *, row_number() OVER (PARTITION BY key ORDER BY distance, time_us DESC) AS nth
+    SELECT *, row_number() OVER (PARTITION BY ifnull(key, id) ORDER BY distance, time_us DESC) AS nth
     FROM ranked
     WHERE distance <= iif(:against IS NULL, 8, 1)
 )
 SELECT
     k.id, k.run_id, r.name AS run_name, o.compile_id, k.compile_row_id, k.time_us, k.state,
-    k.distance, o.chunks AS chunks_json
+    k.key, k.distance, o.chunks AS chunks_json
 FROM keyed AS k
 CROSS JOIN d_cache_lookups AS o ON o.id = k.id
 CROSS JOIN runs AS r ON r.id = k.run_id
