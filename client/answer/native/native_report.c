@@ -84,6 +84,15 @@ static void lay_out_advice(json_t *answer, const json_t *summary, const json_t *
                         json_pack("[{s:s}]", "text", advice));
 }
 
+/* It is costly, and the finding long_tail has already computed it. */
+static json_t *schedule_of(const json_t *answer)
+{
+    const json_t *row = json_array_get(row_value(answer, "long_tail"), 0);
+    return row ? row_pick(row, "steps", "start_us", "wall_us", "mean_jobs", "peak_jobs",
+                          "jobs_over_time", "tail_us", "tail", NULL)
+               : json_null();
+}
+
 static json_t *chart_of(const json_t *schedule)
 {
     const json_t *jobs = row_value(schedule, "jobs_over_time");
@@ -190,11 +199,10 @@ json_t *native_report(struct asker *asker, json_t *answer, json_t *run)
     json_t *summary = native_summary(asker, run);
     if (json_is_null(summary))
         return summary;
-    json_t *schedule = ask_row(asker, NATIVE_QUERY("schedule"), params_for_run(run));
     json_t *headers = ask_rows(asker, NATIVE_QUERY("headers"), limited(run, NATIVE_KEPT_ROWS));
     add_chains(asker, run, headers);
-    json_t *report =
-        json_pack("{s:o, s:o?, s:o}", "summary", summary, "schedule", schedule, "headers", headers);
+    json_t *report = json_pack("{s:o, s:o, s:o}", "summary", summary, "schedule",
+                               schedule_of(answer), "headers", headers);
     lay_out_totals(answer, summary);
     lay_out_remarks(answer, summary);
     section_add_lists(asker, answer, report, "step_lists", limited(run, NATIVE_KEPT_ROWS));
