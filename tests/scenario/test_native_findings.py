@@ -30,7 +30,7 @@ def check(build, limit, *flags, status=1):
     build.collector.sync()
     done = build.run("compilog", "check", build.name, *flags, "--format", "json", status=status)
     [found] = [c for c in json.loads(done.stdout)["checks"] if c["check"] == limit]
-    return found["outcome"], sorted(offender["name"] for offender in found["offenders"])
+    return found["outcome"], sorted(o["subject"] or o["name"] for o in found["offenders"])
 
 
 def fake_compiler(build, script):
