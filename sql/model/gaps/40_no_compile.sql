@@ -1,8 +1,11 @@
--- A run with no compile may well have compiled unseen.
+-- A run with no compile may well have compiled unseen. One with other signs of compiling has a gap
+-- of its producer's instead.
 SELECT
     'This run recorded no compile. Run the program under `compilog run`, or set TORCH_TRACE=DIR and '
         || '`compilog import DIR`.' AS text,
     'all' AS hides
-WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run) AND (
-    SELECT last_event_id FROM raw_runs WHERE id = :run
-) <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');
+WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run)
+    AND NOT EXISTS (SELECT 1 FROM d_notes WHERE run_id = :run AND trust IN (1, 2))
+    AND NOT EXISTS (SELECT 1 FROM d_errors WHERE run_id = :run AND (trust < 3 OR stage = 'compile'))
+    AND (SELECT last_event_id FROM raw_runs WHERE id = :run)
+        <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');

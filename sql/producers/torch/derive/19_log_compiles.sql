@@ -5,9 +5,12 @@ INSERT INTO torch_compile_steps (
 )
 SELECT
     step, id, run_id, process_id, compile_id, 2, 'forward', time_us,
-    regexp_extract(message, '(?:start compiling|start tracing|CONVERT) (\S+)|function: ''(.*?)'''),
     regexp_extract(
-        message, '(?m)start (?:compiling|tracing) \S+ (.*?):\d+(?:,|$)|function: .*? \((.*):\d+\)'
+        message, '(?:start compiling|start tracing|CONVERT) (<[^>\n]*>|\S+)|function: ''(.*?)'''
+    ),
+    regexp_extract(
+        message,
+        '(?m)start (?:compiling|tracing) (?:<[^>\n]*>|\S+) (.*?):\d+(?:,|$)|function: .*? \((.*):\d+\)'
     ),
     CAST(regexp_extract(
         message, '(?m)start (?:compiling|tracing) .*?:(\d+)(?:,|$)|:(\d+)\)$|CONVERT .* line (\d+)'
