@@ -5,7 +5,13 @@ SELECT
         || '`compilog import DIR`.' AS text,
     'all' AS hides
 WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run)
-    AND NOT EXISTS (SELECT 1 FROM d_notes WHERE run_id = :run AND trust IN (1, 2))
-    AND NOT EXISTS (SELECT 1 FROM d_errors WHERE run_id = :run AND (trust < 3 OR stage = 'compile'))
+    AND NOT EXISTS (
+        SELECT 1 FROM d_notes
+        WHERE run_id = :run AND trust IN (1, 2)
+            AND kind IN ('graph_breaks', 'recompiles', 'cudagraph_skips', 'kernels')
+    )
+    AND NOT EXISTS (SELECT 1 FROM d_errors WHERE run_id = :run AND stage != 'run' AND process_id IN (
+        SELECT id FROM processes WHERE run_id = :run AND state = 'imported'
+    ))
     AND (SELECT last_event_id FROM raw_runs WHERE id = :run)
         <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');

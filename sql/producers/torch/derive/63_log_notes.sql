@@ -26,9 +26,24 @@ CROSS JOIN raw_events AS r ON r.id = e.id
 CROSS JOIN torch_log_fields(r.data) AS f
 WHERE e.kind = 'autotune';
 
--- Before 2.5 the warning has no compile id, and only the limit says how many compiles came first.
-UPDATE d_notes
-SET amount = regexp_extract(e.message, '^[^\n(]*\((\d+)\)')
+-- Before 2.5 messages have no compile id. Only the limit says how many compiles came first, and its
+-- warning is of the same recompile as a message just before it that names its function.
+DELETE FROM torch_log_limits;
+
+INSERT INTO torch_log_limits
+SELECT n.id, e.compile_row_id, regexp_extract(e.message, '^[^\n(]*\((\d+)\)'), coalesce((
+    SELECT b.id FROM d_notes AS b
+    WHERE b.name = n.name AND b.tag IS NOT 'limit' AND b.id = (
+        SELECT max(m.id) FROM d_notes AS m
+        WHERE (m.run_id, m.kind, m.process_id) = (n.run_id, n.kind, n.process_id)
+            AND m.compile_id IS NULL AND m.id < n.id
+    )
+), n.id)
 FROM torch_events AS e
-WHERE d_notes.id = e.id << 20 AND d_notes.kind = 'recompiles' AND e.compile_id IS NULL
-    AND e.message GLOB 'torch._dynamo hit config.*';
+CROSS JOIN d_notes AS n ON n.id = e.id << 20 AND n.kind = 'recompiles'
+WHERE e.compile_id IS NULL AND e.message GLOB 'torch._dynamo hit config.*';
+
+UPDATE d_notes SET trust = 2, tag = 'limit', amount = l.size, compile_row_id = l.compile_row_id
+FROM torch_log_limits AS l WHERE d_notes.id = l.kept_id;
+
+DELETE FROM d_notes WHERE id IN (SELECT id FROM torch_log_limits WHERE id != kept_id);

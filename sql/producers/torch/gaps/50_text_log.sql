@@ -13,9 +13,11 @@ WITH texts AS MATERIALIZED (
         FROM d_compiles WHERE run_id = :run AND EXISTS (SELECT 1 FROM texts)
         UNION ALL
         SELECT process_id, 0, kind IN ('recompiles', 'graph_breaks'), 0
-        FROM d_notes WHERE run_id = :run AND EXISTS (SELECT 1 FROM texts)
+        FROM d_notes
+        WHERE run_id = :run AND EXISTS (SELECT 1 FROM texts)
+            AND kind IN ('graph_breaks', 'recompiles', 'cudagraph_skips', 'kernels')
         UNION ALL
-        SELECT process_id, 0, 1, 0 FROM d_errors WHERE run_id = :run
+        SELECT process_id, 0, 1, 0 FROM d_errors WHERE run_id = :run AND stage != 'run'
     )
     GROUP BY process_id
 ), files AS (
