@@ -36,11 +36,16 @@ struct stream_row {
     uid_t uid;
     char key[COMPILOG_STREAM_HEX + 1]; /* empty if the stream cannot resume */
     /* The writer's own. */
-    int64_t submitted; /* records in its queue, under its lock */
+    int64_t submitted; /* bytes in its queue, under its lock */
     bool imported;
     int64_t id;
     int64_t run_id;
     struct stream_tally tally;
+};
+
+/* A longer payload is not repaired on the loop. The writer does that, and stores it, in parts. */
+enum {
+    RECORD_LARGE_BYTES = 4 << 20
 };
 
 enum record_type {

@@ -21,10 +21,10 @@
 #include <inttypes.h>
 
 #define OVER_LIMIT "it needs more work than a record of its size is allowed"
-#define SLICE_AIMED_WORK (JOB_WRITER_WORK * 2 / 5)
+#define SLICE_AIMED_WORK (JOB_WRITER_WORK / 2)
 
 enum {
-    WRITER_CPU_MS = 150,
+    WRITER_CPU_MS = 100,
     /* A worker can be killed for another's fault, as when memory is short. */
     DEATHS_TO_SET_ASIDE = 2,
     /* Each record of a run that passes the limit halves it for the next, this many times. */

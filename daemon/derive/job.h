@@ -5,7 +5,7 @@
 #include "daemon/store/db.h"
 
 /* Limits in the units of work.h. */
-#define JOB_WRITER_WORK INT64_C(80000000) /* what an ack may have to wait for */
+#define JOB_WRITER_WORK INT64_C(50000000) /* what an ack may have to wait for */
 #define JOB_RECORD_WORK INT64_C(2000000000)
 #define JOB_WORK_PER_BYTE INT64_C(400)
 

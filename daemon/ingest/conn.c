@@ -186,8 +186,7 @@ static bool conn_is_quiet(const struct conn *conn, size_t bytes)
 static bool conn_may_overfill(const struct conn *conn)
 {
     const struct flow *flow = conn->conns->streams->flow;
-    return !flow_has_room(flow) && flow_has_spare_room(flow) &&
-           conn->in.needed_bytes <= QUIET_BYTES &&
+    return flow_has_spare_room(flow) && conn->in.needed_bytes <= QUIET_BYTES &&
            conn_is_quiet(conn, conn->in.spill.len + conn->in.held.len + intake_unread(&conn->in));
 }
 
@@ -260,6 +259,17 @@ static void on_socket(evutil_socket_t fd, short what, void *context)
     flow->settle(flow->context);
 }
 
+/* One that fell into line while its acks were late leaves it once it is quiet again. */
+static void conn_committed(void *owner)
+{
+    struct conn *conn = owner;
+    if (conn->source.turn.waiting && conn_may_overfill(conn)) {
+        flow_cancel(conn->conns->streams->flow, &conn->source.turn);
+        event_active(conn->readable, EV_READ, 1);
+    }
+    conn_reply(conn);
+}
+
 static void refuse_and_close(int fd, uid_t uid, const char *setting)
 {
     char reason[128];
@@ -276,7 +286,7 @@ void conns_accept(struct conns *conns, int fd, const struct ucred *peer)
 {
     struct conn *conn = memory_require(malloc(sizeof *conn));
     *conn = (struct conn){
-        .source = {.turn = {.run = conn_turn, .owner = conn}, .committed = conn_reply},
+        .source = {.turn = {.run = conn_turn, .owner = conn}, .committed = conn_committed},
         .conns = conns,
         .in = {.fd = fd, .budget = &conns->budget},
         .peer = *peer,
@@ -293,7 +303,7 @@ void conns_accept(struct conns *conns, int fd, const struct ucred *peer)
     LIST_INSERT_HEAD(&conns->all, conn, link);
     /* First turns go in the order of arrival, so a stream's older connection is known first. */
     flow_schedule(conns->streams->flow, &conn->source.turn);
-    if (conn_may_overfill(conn)) {
+    if (!flow_has_room(conns->streams->flow) && conn_may_overfill(conn)) {
         flow_cancel(conns->streams->flow, &conn->source.turn);
         conn_turn(conn);
     }

@@ -103,7 +103,8 @@ static bool payload_read(struct frame *frame, struct draft *draft)
         return true;
 
     draft->text[TEXT_PAYLOAD] = payload;
-    if (utf8_clean_bytes(payload.data, payload.len) == payload.len)
+    if (payload.len > RECORD_LARGE_BYTES ||
+        utf8_clean_bytes(payload.data, payload.len) == payload.len)
         return true;
     if (!hazard_has_room(frame, TEXT_REPAIR_COPIES * payload.len))
         return false;

@@ -25,18 +25,21 @@ bool flow_has_room(const struct flow *flow)
 
 bool flow_has_spare_room(const struct flow *flow)
 {
-    return flow->queued_bytes - flow->config->queue_bytes < flow->config->queue_bytes / 2;
+    return flow->queued_bytes - flow->large_bytes - flow->config->queue_bytes <
+           flow->config->queue_bytes / 2;
 }
 
 void flow_push(struct flow *flow, struct record *record)
 {
     flow->queued_bytes += (int64_t)record->cost;
+    flow->large_bytes += record->cost > RECORD_LARGE_BYTES ? (int64_t)record->cost : 0;
     record_list_push(&flow->outbox, record);
 }
 
 void flow_retire(struct flow *flow, struct record *record)
 {
     flow->queued_bytes -= (int64_t)record->cost;
+    flow->large_bytes -= record->cost > RECORD_LARGE_BYTES ? (int64_t)record->cost : 0;
     record_free(record);
 }
 

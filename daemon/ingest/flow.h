@@ -27,6 +27,7 @@ struct flow {
     const struct config *config;
     struct record_list outbox; /* not yet handed to the writer */
     int64_t queued_bytes;      /* pushed and not yet back */
+    int64_t large_bytes;       /* of those, in large records */
     TAILQ_HEAD(, turn) turns;
     size_t turn_count;
     bool turn_is_quiet;

@@ -128,9 +128,29 @@ static struct blob blob_read(struct blobs *blobs, int64_t id, struct buf *out)
     return blob;
 }
 
+/* For a blob that parts.c stored. The size is checked first, since such a one can take a second. */
+static bool parts_read(struct blobs *blobs, int64_t id, struct buf *out)
+{
+    struct db *db = blobs->db;
+    int64_t bytes = db_run(db, "blob_whole_size", "i", id);
+    if (bytes > sqlite3_limit(db->handle, SQLITE_LIMIT_LENGTH, -1))
+        db_fail(db, SQLITE_TOOBIG, "%s", sqlite3_errstr(SQLITE_TOOBIG));
+    else if (buf_reserve(out, (size_t)bytes) < 0)
+        db_fail(db, SQLITE_NOMEM, "%s", sqlite3_errstr(SQLITE_NOMEM));
+
+    size_t start = out->len;
+    sqlite3_stmt *part = db_query(db, "parts_list", "i", id);
+    while (db_row(db, part))
+        blob_read(blobs, sqlite3_column_int64(part, 0), out);
+    if (bytes && out->len - start == (size_t)bytes)
+        return true;
+    out->len = start;
+    return false;
+}
+
 bool blobs_get(struct blobs *blobs, int64_t id, struct buf *out)
 {
-    return blob_read(blobs, id, out).id && !blobs->db->error;
+    return (blob_read(blobs, id, out).id || parts_read(blobs, id, out)) && !blobs->db->error;
 }
 
 /* Reads into the scratch. A damaged blob counts as absent, since it must not stop ingest. */
@@ -214,6 +234,19 @@ static void use_note(struct db *db, int64_t id, struct blob_use use)
         *use.stored_bytes += charge_blob(db_run(db, "blob_size", "i", id));
     else
         db_run(db, "blob_use_renew", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
+}
+
+bool blobs_reuse(struct blobs *blobs, int64_t id, struct blob_use use)
+{
+    bool found = false;
+    sqlite3_stmt *row = db_query(blobs->db, "blob_base", "i", id);
+    while (db_row(blobs->db, row)) {
+        found = true;
+        use_note(blobs->db, id, use);
+        if (sqlite3_column_int64(row, 0))
+            use_note(blobs->db, sqlite3_column_int64(row, 0), use);
+    }
+    return found;
 }
 
 int64_t blobs_put(struct blobs *blobs, struct span bytes, struct blob_use use)

@@ -30,6 +30,9 @@ struct blob_use {
 /* Finds or stores `bytes`, inside the caller's transaction. Returns the blob's id. */
 int64_t blobs_put(struct blobs *blobs, struct span bytes, struct blob_use use);
 
+/* Notes a use of a blob that was stored before. False if it is gone. */
+bool blobs_reuse(struct blobs *blobs, int64_t id, struct blob_use use);
+
 /* Appends a blob to `out`. False if it has expired, or with an error on the connection. */
 bool blobs_get(struct blobs *blobs, int64_t id, struct buf *out);
 

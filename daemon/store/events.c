@@ -4,6 +4,7 @@
 #include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
 #include "daemon/store/charge.h"
+#include "daemon/store/parts.h"
 
 #include <inttypes.h>
 
@@ -28,6 +29,8 @@ struct events {
     struct blobs *blobs;
     sqlite3_stmt *insert_one;
     sqlite3_stmt *insert_many;
+    const struct record *staged;
+    struct parts parts; /* of that record */
     size_t count;
     struct row rows[ROWS_PER_STATEMENT];
 };
@@ -62,6 +65,7 @@ void events_free(struct events *events)
         return;
     sqlite3_finalize(events->insert_one);
     sqlite3_finalize(events->insert_many);
+    parts_free(&events->parts);
     free(events);
 }
 
@@ -137,13 +141,75 @@ void events_flush(struct events *events)
     events->count = 0;
 }
 
+static struct blob_use use_of(const struct row *row, bool is_payload)
+{
+    struct stream_row *stream = row->record->stream;
+    return (struct blob_use){stream->run_id, row->id, row->record->text[TEXT_KIND], is_payload,
+                             &stream->tally.stored_bytes};
+}
+
 static int64_t blob_of(struct events *events, const struct row *row, struct span bytes,
                        bool is_payload)
 {
-    struct stream_row *stream = row->record->stream;
-    struct blob_use use = {stream->run_id, row->id, row->record->text[TEXT_KIND], is_payload,
-                           &stream->tally.stored_bytes};
-    return bytes.data ? blobs_put(events->blobs, bytes, use) : 0;
+    return bytes.data ? blobs_put(events->blobs, bytes, use_of(row, is_payload)) : 0;
+}
+
+/* The payload as it was sent, if it is one for parts.c. */
+static struct span large_payload(const struct record *record)
+{
+    const struct span *text = record->text;
+    struct span sent =
+        text[text[TEXT_ORIGINAL_PAYLOAD].data ? TEXT_ORIGINAL_PAYLOAD : TEXT_PAYLOAD];
+    return record->type == RECORD_EVENT && sent.len > RECORD_LARGE_BYTES ? sent : span_of(NULL);
+}
+
+void events_unstage(struct events *events, const struct record *stored)
+{
+    for (; events->staged && stored; stored = stored->next) {
+        if (stored == events->staged) {
+            parts_free(&events->parts);
+            events->staged = NULL;
+        }
+    }
+}
+
+bool events_stage(struct events *events, const struct record *record)
+{
+    struct db *db = events->db;
+    struct span payload = large_payload(record);
+    if (events->staged != record)
+        parts_free(&events->parts);
+    events->staged = record;
+    if (events->parts.done_bytes == payload.len ||
+        db_run(db, "run_is_over_budget", "i", record->stream->run_id))
+        return false;
+
+    int64_t bytes = 0;
+    db_begin(db, false);
+    struct row row = {.record = record, .id = db_run(db, "meta_get", "s", "last_event_id") + 1};
+    struct blob_use use = use_of(&row, true);
+    use.stored_bytes = &bytes;
+    parts_advance(&events->parts, events->blobs, payload, use);
+    db_run(db, "run_grow", "ii", use.run_id, bytes);
+    if (!db_commit(db))
+        parts_free(&events->parts);
+    return !db->error;
+}
+
+static void payload_store(struct events *events, struct row *row)
+{
+    const struct span *text = row->record->text;
+    struct span large = large_payload(row->record);
+    if (large.data) {
+        const struct parts *parts =
+            row->record == events->staged ? &events->parts : &(struct parts){0};
+        row->payload_blob = parts_finish(parts, events->blobs, large, use_of(row, true),
+                                         &row->original_payload_blob);
+        return;
+    }
+    if (text[TEXT_PAYLOAD].len >= BLOB_MIN_PAYLOAD_BYTES)
+        row->payload_blob = blob_of(events, row, text[TEXT_PAYLOAD], true);
+    row->original_payload_blob = blob_of(events, row, text[TEXT_ORIGINAL_PAYLOAD], true);
 }
 
 /* The offsets tell our marks from any that the sender wrote itself. */
@@ -172,10 +238,8 @@ void events_add(struct events *events, const struct record *record, int64_t id)
     const struct span *text = record->text;
     struct row *row = &events->rows[events->count++];
     *row = (struct row){.record = record, .id = id};
-    if (text[TEXT_PAYLOAD].len >= BLOB_MIN_PAYLOAD_BYTES)
-        row->payload_blob = blob_of(events, row, text[TEXT_PAYLOAD], true);
+    payload_store(events, row);
     row->original_data_blob = blob_of(events, row, text[TEXT_ORIGINAL_DATA], false);
-    row->original_payload_blob = blob_of(events, row, text[TEXT_ORIGINAL_PAYLOAD], true);
     if (text[TEXT_LONG_VALUES].len)
         long_values_lift(events, row);
 

@@ -17,4 +17,13 @@ void events_free(struct events *events);
 void events_add(struct events *events, const struct record *record, int64_t id);
 void events_flush(struct events *events);
 
+/*
+ * Commits a part of a large payload ahead of its record, whose stream must be open in the store.
+ * False once nothing is left to do, or on failure.
+ */
+bool events_stage(struct events *events, const struct record *record);
+
+/* Forgets those parts if their record is in this list, which has been committed. */
+void events_unstage(struct events *events, const struct record *stored);
+
 #endif

@@ -85,9 +85,18 @@ static bool work_end(struct store *store, enum work work)
 bool store_batch(struct store *store, const struct record *first)
 {
     int64_t bytes = store->stats.totals.stored_bytes;
-    batch_store(&store->db, store->events, store->derive, first, &store->stats.totals);
+    if (batch_store(&store->db, store->events, store->derive, first, &store->stats.totals))
+        events_unstage(store->events, first);
     store->stats.commits += store->stats.totals.stored_bytes != bytes;
     return work_end(store, WORK_BATCH);
+}
+
+bool store_stage(struct store *store, const struct record *record)
+{
+    bool more = events_stage(store->events, record);
+    /* Its batch will meet the same failure, and report it. */
+    db_reset(&store->db);
+    return more;
 }
 
 bool store_derive(struct store *store)

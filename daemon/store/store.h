@@ -35,6 +35,9 @@ const struct store_stats *store_stats(const struct store *store);
 /* Commits the list durably. */
 bool store_batch(struct store *store, const struct record *first);
 
+/* Stores a little of a large record that is next in line. False once it is ready for a batch. */
+bool store_stage(struct store *store, const struct record *record);
+
 /*
  * Carries out a request of docs/protocol.md: prune, pin, rebuild or forwarded. Returns the reply,
  * or NULL if it must be asked again once store_tidy() has removed more.

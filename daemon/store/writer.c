@@ -1,6 +1,9 @@
 /*
  * writer.c: the writer thread. Whatever gathers during one commit makes the next, and a record
  * goes back to the loop only after its commit has reached the disk.
+ *
+ * All other work comes in short steps. Only a flood waits for more than one of them, which is what
+ * slows it. The records of quiet streams pass a flood, as express records.
  */
 #include "daemon/store/writer.h"
 
@@ -18,6 +21,8 @@ enum {
     REST_AFTER_MS = 1000,
     SLEEP_AFTER_MS = 5000,
     RETRY_MS = 250,
+    FLOOD_BYTES = 256 << 10, /* of records that wait */
+    BATCHES_PER_QUEUE = 4,
     PACE_MOST_MS = 250,
     STOP_DERIVE_SECONDS = 5,
     PURGE_STEPS_PER_BATCH = 4
@@ -31,6 +36,8 @@ struct writer {
 
     /* Under the lock. */
     struct record_list submitted;
+    int64_t submitted_bytes;
+    struct record_list express;
     struct record_list finished;
     struct store_stats stats;
     struct config config;
@@ -44,15 +51,57 @@ struct writer {
     struct record_list waiting; /* syncs and commands whose work is not done */
     int64_t rest_due_us;        /* 0 once it is asleep */
     bool rested;
+    const struct record *large; /* the first that is submitted, while its parts go ahead */
+    bool large_is_ready;
     int64_t lag; /* events that the last turn left underived */
 };
 
-/* Half the queue, so that the loop fills one half while the other is written. */
+static void submitted_push(struct writer *writer, struct record *record)
+{
+    record_list_push(&writer->submitted, record);
+    writer->submitted_bytes += (int64_t)record->cost;
+    if (record->stream)
+        record->stream->submitted += (int64_t)record->cost;
+}
+
+static struct record *submitted_pop(struct writer *writer)
+{
+    struct record *record = record_list_pop(&writer->submitted);
+    writer->submitted_bytes -= (int64_t)record->cost;
+    if (record->stream)
+        record->stream->submitted -= (int64_t)record->cost;
+    return record;
+}
+
+/* Moves the records of `stream` to `picked`, or with NULL the commands. */
+static void submitted_pick(struct writer *writer, const struct stream_row *stream,
+                           struct record_list *picked)
+{
+    const struct record *last = writer->submitted.head ? writer->submitted.tail : NULL;
+    for (struct record *record = NULL; record != last;) {
+        record = submitted_pop(writer);
+        if (stream ? record->stream == stream : record->type == RECORD_COMMAND)
+            record_list_push(picked, record);
+        else
+            submitted_push(writer, record);
+    }
+}
+
+/* A part of the queue: the loop fills the rest meanwhile, and express records wait for all of it.
+ */
 static void batch_fill(struct writer *writer)
 {
-    int64_t room = writer->config.queue_bytes / 2;
+    int64_t room = writer->config.queue_bytes / BATCHES_PER_QUEUE;
+    record_list_take(&writer->batch, &writer->express);
     while (room > 0 && writer->submitted.head) {
-        struct record *record = record_list_pop(&writer->submitted);
+        if (writer->submitted.head->cost > RECORD_LARGE_BYTES && !writer->large_is_ready &&
+            !writer->stopping) {
+            writer->large = writer->submitted.head;
+            break;
+        }
+        writer->large = NULL;
+        writer->large_is_ready = false;
+        struct record *record = submitted_pop(writer);
         room -= (int64_t)record->cost;
         record_list_push(&writer->batch, record);
     }
@@ -66,8 +115,8 @@ static bool work_await(struct writer *writer, int64_t wait_us)
     pthread_mutex_lock(&writer->lock);
     writer->busy_since_us = 0;
     /* A failed batch waits out its pause, however much is behind it. */
-    while (wait_us && (writer->batch.head || !writer->submitted.head) && !writer->stopping &&
-           !writer->reconfigured &&
+    while (wait_us && (writer->batch.head || !(writer->submitted.head || writer->express.head)) &&
+           !writer->stopping && !writer->reconfigured &&
            pthread_cond_timedwait(&writer->wake, &writer->lock, &until) != ETIMEDOUT)
         continue;
     writer->busy_since_us = clock_steady_us();
@@ -126,7 +175,7 @@ static bool batch_commit(struct writer *writer)
         /* Commands do not wait behind it: a prune may be what makes room. */
         commands_take(writer, &writer->batch);
         pthread_mutex_lock(&writer->lock);
-        commands_take(writer, &writer->submitted);
+        submitted_pick(writer, NULL, &writer->waiting);
         pthread_mutex_unlock(&writer->lock);
         return false;
     }
@@ -166,15 +215,28 @@ static void requests_finish(struct writer *writer)
     results_publish(writer, &finished);
 }
 
+/* Between two steps of a chore: commits the express records. Returns whether a flood waits. */
+static bool express_serve(struct writer *writer)
+{
+    if (writer->batch.head)
+        return false;
+    pthread_mutex_lock(&writer->lock);
+    record_list_take(&writer->batch, &writer->express);
+    bool flooded = writer->submitted_bytes >= FLOOD_BYTES;
+    pthread_mutex_unlock(&writer->lock);
+    return (!writer->batch.head || batch_commit(writer)) && flooded;
+}
+
 /* Derives as much as was just stored, so that answers do not fall behind a flood. */
 static bool derive_keep_pace(struct writer *writer)
 {
     const struct store_stats *stats = store_stats(writer->store);
     int64_t until_us = clock_steady_us() + PACE_MOST_MS * US_PER_MS;
+    express_serve(writer);
     bool derived = store_derive(writer->store);
     for (bool more = derived; more && clock_steady_us() < until_us;)
         more = stats->last_event_id - stats->derived_event_id > writer->lag &&
-               store_derive(writer->store);
+               express_serve(writer) && store_derive(writer->store);
     writer->lag = stats->last_event_id - stats->derived_event_id;
     return derived;
 }
@@ -184,9 +246,10 @@ static int64_t chores_do(struct writer *writer, bool stored)
 {
     bool derived = derive_keep_pace(writer);
     requests_finish(writer);
+    express_serve(writer);
     int64_t wait_us = store_tidy(writer->store);
     /* Removal must outpace a flood, or the file would grow past its budget. */
-    for (int i = 1; !wait_us && i < PURGE_STEPS_PER_BATCH; i++)
+    for (int i = 1; !wait_us && i < PURGE_STEPS_PER_BATCH && express_serve(writer); i++)
         wait_us = store_tidy(writer->store);
     if (commands_run(writer))
         wait_us = 0;
@@ -218,6 +281,8 @@ static void *writer_main(void *context)
         bool stored = writer->batch.head && batch_commit(writer);
         if (stopping && !stored)
             break;
+        if (writer->large && !writer->batch.head)
+            writer->large_is_ready = !store_stage(writer->store, writer->large);
         wait_us = stopping ? 0 : chores_do(writer, stored);
         if (writer->batch.head)
             wait_us = RETRY_MS * US_PER_MS;
@@ -279,6 +344,7 @@ void writer_free(struct writer *writer)
 {
     if (!writer)
         return;
+    record_list_take(&writer->finished, &writer->express);
     record_list_take(&writer->finished, &writer->submitted);
     record_list_take(&writer->finished, &writer->batch);
     record_list_take(&writer->finished, &writer->waiting);
@@ -294,7 +360,16 @@ void writer_submit(struct writer *writer, struct record_list *records)
     if (!records->head)
         return;
     pthread_mutex_lock(&writer->lock);
-    record_list_take(&writer->submitted, records);
+    for (struct record *record; (record = record_list_pop(records));) {
+        bool passes = record->may_pass && writer->submitted_bytes >= FLOOD_BYTES &&
+                      record->stream->submitted < FLOOD_BYTES;
+        if (passes && record->stream->submitted)
+            submitted_pick(writer, record->stream, &writer->express);
+        if (passes)
+            record_list_push(&writer->express, record);
+        else
+            submitted_push(writer, record);
+    }
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_signal(&writer->wake);
 }

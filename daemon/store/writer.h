@@ -15,7 +15,10 @@ bool writer_stop(struct writer *writer);
 /* Also frees the records that were never collected. */
 void writer_free(struct writer *writer);
 
-/* Takes the records. None is ever dropped: while the disk fails, they wait. */
+/*
+ * Takes the records. None is ever dropped: while the disk fails, they wait. One that `may_pass` is
+ * stored ahead of a flood, with what waits of its stream.
+ */
 void writer_submit(struct writer *writer, struct record_list *records);
 
 /* Readable when there are records to collect or the stats have changed. */

@@ -43,10 +43,10 @@ def test_a_record_beyond_the_collectors_memory_is_refused_alone(new_collector, c
         else:
             collector.send(content)
     wait_for_empty_spool(collector)
-    assert collector.rows("SELECT process_id FROM events WHERE kind = 'large'") == [(4,)]
+    assert collector.rows("SELECT process_id FROM events WHERE kind = 'large'") == [(2,), (4,)]
     assert collector.value("SELECT count(*) FROM events WHERE kind = 'small'") == 8
     refused = "SELECT process_id, seq FROM rejects WHERE reason LIKE '%needs more memory%'"
-    assert collector.rows(refused) == [(1, 2), (2, 2), (3, 2)]
+    assert collector.rows(refused) == [(1, 2), (3, 2)]
     assert collector.rows("SELECT * FROM losses") == []
 
 

@@ -20,7 +20,7 @@
 enum {
     CACHE_PATTERNS = 128,
     WORK_PER_SEARCH = 100,
-    WORK_PER_ITEM = 12,
+    WORK_PER_ITEM = 20,
     /* What one call may do. A pattern that reads its text once stays far below it. */
     CALL_WORK = 200000000,
     CALL_WORK_PER_BYTE = 400,
