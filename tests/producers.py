@@ -15,6 +15,9 @@ from rig import BUILD, run, wait_until
 PRODUCER = BUILD / "tests" / "producer"
 PYTHON_DIRECTORY = BUILD / "lib" / "compilog" / "python"
 
+USED_BYTES = """SELECT (page_count - freelist_count) * page_size
+FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+
 # One row per producer. `wrong` counts records that are damaged or out of their place.
 AUDIT = """
 SELECT producer, count(*) AS stored, count(DISTINCT i) AS different,

@@ -6,13 +6,12 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from producers import USED_BYTES
 from rig import FIXTURES, as_user, needs_root, run, wait_until
 
 MB = 10**6
 QUEUE = 1 << 20
 SLICE = 4 << 20
-USED = """SELECT (page_count - freelist_count) * page_size
-          FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
 LONG_MESSAGE = ", ".join(f'"model.layers.{layer}.mlp.weight"' for layer in range(1500))
 
 
@@ -76,7 +75,7 @@ def live_run(collector, name, frames):
 
 @pytest.mark.parametrize("kind", [*FLOODS, "processes", "trace"])
 def test_a_run_is_charged_about_what_it_adds_to_the_file(collector, kind):
-    before = collector.value(USED)
+    before = collector.value(USED_BYTES)
     if kind == "trace":
         collector.cli("import", FIXTURES / "torch" / "2.13.0" / "train_cold")
     elif kind == "processes":
@@ -86,7 +85,7 @@ def test_a_run_is_charged_about_what_it_adds_to_the_file(collector, kind):
         count, make = FLOODS[kind]
         add_run(collector, "job", *map(make, range(count // 10)))
     charged = collector.value("SELECT sum(stored_bytes) FROM runs")
-    assert charged == pytest.approx(collector.value(USED) - before, rel=0.25)
+    assert charged == pytest.approx(collector.value(USED_BYTES) - before, rel=0.25)
 
 
 @pytest.mark.parametrize("kind", FLOODS)
@@ -101,7 +100,7 @@ def test_a_large_live_run_keeps_its_newest_and_small_jobs_are_stored(new_collect
         settle(collector)
         status = collector.status()
 
-    assert collector.value(USED) <= 3 * MB * 65 / 64
+    assert collector.value(USED_BYTES) <= 3 * MB * 65 / 64
     assert [run_row(collector, name)["event_count"] for name in ("before", "after")] == [10, 6]
     server = run_row(collector, "server")
     assert server["stored_bytes"] > 1.5 * MB
@@ -199,7 +198,7 @@ def test_a_flood_costs_its_sender_alone_and_the_file_keeps_its_margin(new_collec
         done.set()
         watcher.join()
     assert max(*sizes, collector.database.stat().st_size) <= budget * 17 / 16 + 3 * QUEUE + SLICE
-    assert collector.value(USED) <= budget * 65 / 64
+    assert collector.value(USED_BYTES) <= budget * 65 / 64
     assert collector.value("SELECT sum(event_count) FROM runs WHERE uid = 60001") == 3
     assert collector.status()["removed_runs"] == 0
 

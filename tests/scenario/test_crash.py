@@ -6,13 +6,11 @@ CRASH_ROUNDS and CRASH_SEED choose the run. The seed fixes the actions; their ti
 import os
 import random
 import signal
-import subprocess
 import time
-from collections import Counter
 
 import pytest
 from producers import Producer, check_integrity, stored_counts, wait_for_empty_spool
-from rig import BIN, environment
+from storm import Blows
 
 ROUNDS = int(os.environ.get("CRASH_ROUNDS", "30"))
 SEED = int(os.environ.get("CRASH_SEED", "1"))
@@ -26,11 +24,10 @@ def no_leak_check(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
-class Storm:
+class Storm(Blows):
     def __init__(self, collector, chance):
-        self.collector, self.chance = collector, chance
+        super().__init__(collector, chance)
         self.producers, self.running = [], []
-        self.done = Counter()
 
     def start_producer(self):
         size = self.chance.choice([2_000, 100_000, 1_000_000, 5_000_000])
@@ -44,23 +41,6 @@ class Storm:
             Producer(self.collector, number, *flags, prefix=prefix, COMPILOG_RUN=run)
         )
         self.running.append(self.producers[-1])
-
-    def start_daemon(self):
-        """With no wait, so that the next blow may fall while it starts."""
-        if self.collector.process.poll() is None:
-            return self.collector.signal(signal.SIGCONT)
-        assert self.collector.process.returncode in (0, -signal.SIGKILL, -signal.SIGTERM)
-        with self.collector.log_path.open("ab") as log:
-            argv = [BIN / "compilogd", "--dir", self.collector.dir]
-            self.collector.process = subprocess.Popen(argv, stderr=log, env=environment())
-
-    def hit_daemon(self):
-        blow = self.chance.choice([signal.SIGKILL] * 3 + [signal.SIGSTOP, signal.SIGTERM])
-        if self.collector.process.poll() is None:
-            self.done[f"daemon {blow.name}"] += 1
-            self.collector.signal(blow)
-        if blow == signal.SIGKILL:
-            self.collector.process.wait()
 
     def hit_producer(self):
         blow = self.chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGSTOP, signal.SIGCONT])
