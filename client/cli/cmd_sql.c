@@ -33,7 +33,9 @@ static json_t *typed_value(const char *text)
 
 static int read_params(const struct invocation *call, json_t *params)
 {
-    const char *given;
+    const char *given = option_value(call, "params");
+    if (given && json_object_update_new(params, json_loads(given, JSON_ALLOW_NUL, NULL)) < 0)
+        return command_usage_error(call, "--params takes a JSON object, with integers of 64 bits");
     for (int i = 0; (given = option_nth(call, "param", i)); i++) {
         const char *start = given + strspn(given, ":@$");
         size_t len = strcspn(start, "=");
@@ -136,6 +138,8 @@ static int run(struct invocation *call)
     int status = read_params(call, params);
     if (!status)
         status = read_statement(call, &sql);
+    if (!status && option_given(call, "sync"))
+        status = command_sync(call);
     if (!status && !command_session(call))
         status = EXIT_FAILURE;
     if (!status) {
@@ -161,6 +165,8 @@ const struct command cmd_sql = {
         (const struct command_option[]){
             OPTION_FORMAT,
             {"param", "NAME=VALUE", "bind :NAME; may be repeated", 0},
+            {"params", "JSON", "bind each member of this object, with its type", 0},
+            {"sync", NULL, "first wait for all that was sent to be stored and derived", 0},
             {"timeout", "SECONDS", "the deadline, in place of the collector's 30 s", 0},
             {0},
         },

@@ -60,7 +60,7 @@ int collect_read_settings(const struct invocation *call, json_t *settings)
     return status;
 }
 
-static bool await_collector(const struct collector *collector)
+bool collect_await(const struct collector *collector)
 {
     struct buf why = {0};
     int64_t deadline_us = clock_steady_us() + START_PATIENCE_US;
@@ -76,7 +76,7 @@ static bool await_collector(const struct collector *collector)
 /* The stream that marks the run's start and end, or NULL if records have nowhere to go. */
 static compilog_stream *supervise(struct invocation *call, const struct collection *collection)
 {
-    bool running = await_collector(call->collector);
+    bool running = collect_await(call->collector);
     struct buf command = {0};
     for (char **word = call->operands; *word; word++) {
         buf_puts(&command, command.len ? " " : "");

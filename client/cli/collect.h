@@ -19,6 +19,9 @@ int collect_read_settings(const struct invocation *call, json_t *settings);
 /* Adds each KEY=VALUE of that option to `pairs`. Returns 0 or EXIT_USAGE. */
 int collect_read_pairs(const struct invocation *call, const char *option, json_t *pairs);
 
+/* Starts the collector if need be, and says why if it is not running soon. */
+bool collect_await(const struct collector *collector);
+
 /* Returns the command's wait status, as child_run() does. */
 int collect_command(struct invocation *call, const struct collection *collection);
 

@@ -1,8 +1,9 @@
-"""Sends compile events to a compilog collector.
+"""Sends compile events to a compilog collector, and asks it about them.
 
     import compilog
     compilog.attach()  # PyTorch's records, as `compilog run` would collect them
     compilog.emit("step", {"loss": 0.25})
+    print(compilog.report())
 
 Importing this package connects to nothing: the first record does.
 """
@@ -11,10 +12,27 @@ from __future__ import annotations
 
 import errno
 import sys
+from typing import TYPE_CHECKING, Any
 
 from ._dynamo import never_compiled
+from ._error import Error
 
-__all__ = ["UNSPOOLED", "attach", "emit", "record_exception"]
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from ._answers import Report
+
+__all__ = [
+    "UNSPOOLED",
+    "Error",
+    "attach",
+    "emit",
+    "expect",
+    "mark",
+    "record_exception",
+    "report",
+    "sql",
+]
 
 UNSPOOLED = 1
 """What emit() returns for a record that went to the socket but not to the spool."""
@@ -49,10 +67,17 @@ def emit(
 def attach() -> None:
     """Sends PyTorch's trace records and uncaught exceptions from now on.
 
-    Call it before or after importing torch. Calling it again changes nothing.
+    Call it before or after importing torch. Calling it again changes nothing. Where the environment
+    names no collector and there is no system service, it starts the user's own and a new run.
     """
-    from . import _settings, _torch
+    from . import _command, _settings, _stream, _torch
 
+    if _command.lacks_a_collector():
+        try:
+            _command.join_a_run()
+            _stream.reopen()
+        except Error as fault:
+            print(fault, file=sys.stderr)
     _torch.attach()
     _settings.watch()
 
@@ -70,3 +95,62 @@ def record_exception(exception: BaseException | None = None) -> int:
     if exception is None:
         return -errno.EINVAL
     return _exceptions.record(exception, uncaught=False)
+
+
+@never_compiled
+def mark(name: str) -> int:
+    """Names this moment of the run, for `--after`. Returns as emit() does.
+
+    Inside a compiled function it breaks no graph, and marks the moment at which that is traced.
+    """
+    if not isinstance(name, str) or not name:
+        raise ValueError("a mark's name must be text, and not empty")
+    from . import _stream
+
+    return _stream.send("python", "mark", {"name": name}, None)
+
+
+# As torch.compiler.assume_constant_result: Dynamo makes the call itself, and traces nothing.
+mark.__dict__.pop("_torchdynamo_disable")
+mark.__dict__["_dynamo_marked_constant"] = True
+
+
+@never_compiled
+def sql(query: str, /, **params: object) -> list[dict[str, Any]]:
+    """The rows of one read-only statement, with `params` bound to its :names. Raises Error."""
+    from . import _answers
+
+    return _answers.sql(query, params)
+
+
+@never_compiled
+def report(run: int | str | None = None) -> Report:
+    """The report on a run: by default this process's, or else the newest. Raises Error."""
+    from . import _answers
+
+    return _answers.report(run)
+
+
+def expect(
+    *,
+    recompiles: int | None = None,
+    graph_breaks: int | None = None,
+    failures: int | None = None,
+    compile_seconds: float | None = None,
+) -> AbstractContextManager[None]:
+    """Raises AssertionError, with the findings, if this process passes a limit inside the block.
+
+    It also does if it cannot tell. With no limit given, recompiles and graph_breaks are 0.
+    """
+    from . import _answers
+
+    limits = _answers.limit_words(
+        {
+            "recompiles": recompiles,
+            "graph_breaks": graph_breaks,
+            "failures": failures,
+            "compile_seconds": compile_seconds,
+        }
+    )
+    attach()
+    return _answers.expect(limits)

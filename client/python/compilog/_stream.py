@@ -58,9 +58,9 @@ def _load_library() -> ctypes.CDLL | None:
     return library
 
 
-def _context() -> list[bytes]:
+def _context(instance: str) -> list[bytes]:
     """Keys and values in turn."""
-    facts = ["python_version", sys.version.split()[0]]
+    facts = ["python_version", sys.version.split()[0], "instance", instance]
     torch_version = getattr(sys.modules.get("torch"), "__version__", None)
     if torch_version:
         facts += ["torch_version", str(torch_version)]
@@ -80,6 +80,8 @@ class _Stream:
         """A forked child opens its own, as it may have set RANK or COMPILOG_RUN by then."""
         self.handle = ctypes.c_void_p()
         self.lock = threading.RLock()
+        self.instance = os.urandom(8).hex()
+        self.test = ""
 
     def _cover_os_exit(self) -> None:
         """Forked multiprocessing workers leave by os._exit, which would make them look killed."""
@@ -97,7 +99,7 @@ class _Stream:
         os._exit = _exit
 
     def _open(self, library: ctypes.CDLL) -> None:
-        facts = _context()
+        facts = _context(self.instance)
         context = (ctypes.c_char_p * (len(facts) + 1))(*facts)
         options = _Options(ctypes.sizeof(_Options), None, context)
         with self.lock:
@@ -116,6 +118,30 @@ class _Stream:
 _stream = _Stream()
 
 
+def instance() -> str:
+    """What tells this process's row of `processes` from any other: pids repeat."""
+    return _stream.instance
+
+
+def is_open() -> bool:
+    return bool(_stream.handle)
+
+
+def reopen() -> None:
+    """The next record reads the environment again."""
+    if _stream.library:
+        _stream.library.compilog_finish(_stream.handle)
+    _stream._forget()
+
+
+def _follow_tests() -> None:
+    """pytest keeps the test's id and its stage in a variable, which other programs only inherit."""
+    test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
+    if test != _stream.test:
+        _stream.test = test
+        send("compilog", "test_begin", {"name": test or None}, None)
+
+
 def _json_bytes(data: object) -> bytes:
     try:
         return _to_json(data).encode()
@@ -132,6 +158,8 @@ def send(
     time_us: int = 0,
 ) -> int:
     """Returns what compilog_emit() does."""
+    if "_pytest.runner" in sys.modules:
+        _follow_tests()
     body = _encode(payload) if isinstance(payload, str) else payload
     event = _Event(
         _EVENT_BYTES,

@@ -1,0 +1,104 @@
+"""Questions to the collector, each after all that this process has sent."""
+
+from __future__ import annotations
+
+import contextlib
+import html
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from . import _command, _stream
+from ._error import Error
+
+_OWN_PROCESS = """SELECT id, run_id FROM processes
+WHERE json_extract(context, '$.instance') = :instance ORDER BY id DESC LIMIT 1"""
+
+
+class Report(dict[str, Any]):
+    """The keys of `compilog report --format json`. It displays as that command's text."""
+
+    text = ""
+
+    def __repr__(self) -> str:
+        return self.text.rstrip()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _repr_html_(self) -> str:
+        title, _, rest = map(html.escape, repr(self).partition("\n"))
+        return f'<pre style="white-space: pre-wrap"><b>{title}</b>\n{rest}</pre>'
+
+
+def _cell(value: Any) -> Any:
+    return bytes.fromhex(value["blob"]) if isinstance(value, dict) else value
+
+
+def _parameter(value: Any) -> Any:
+    """Such as NumPy's numbers, which pandas hands back."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a parameter cannot be of type {type(value).__name__}")
+    return value.tolist()
+
+
+def sql(query: str, params: Mapping[str, object]) -> list[dict[str, Any]]:
+    bound = json.dumps(params, default=_parameter, allow_nan=False)
+    done = _command.run("sql", "--sync", "--format", "json", "--params", bound, text=query)
+    return [{key: _cell(value) for key, value in row.items()} for row in json.loads(done.stdout)]
+
+
+def _own_process() -> dict[str, Any]:
+    rows = sql(_OWN_PROCESS, {"instance": _stream.instance()})
+    if not rows:
+        raise Error("the collector has no record of this process; call compilog.attach() first")
+    return rows[0]
+
+
+def report(run: int | str | None) -> Report:
+    if run is None and _stream.is_open():
+        run = _own_process()["run_id"]
+    else:
+        _command.run("sync")
+    named = [] if run is None else ["--", str(run)]
+    answer = Report(json.loads(_command.run("report", "--format", "json", *named).stdout))
+    answer.text = _command.run("report", str(answer["run"]["id"])).stdout
+    return answer
+
+
+def limit_words(limits: Mapping[str, float | None]) -> list[str]:
+    """With no limit at all, the block may neither recompile nor break its graph."""
+    given = {name: value for name, value in limits.items() if value is not None}
+    known = ("recompiles", "graph_breaks", "failures", "compile_seconds")
+    for name, value in given.items():
+        if name not in known or not isinstance(value, (int, float)) or not value >= 0:
+            raise ValueError(f"a limit is one of {', '.join(known)}, and a number from 0: {name}")
+    pairs = (given or {"recompiles": 0, "graph_breaks": 0}).items()
+    return [f"--max-{name.replace('_', '-')}={value}" for name, value in pairs]
+
+
+def objection(limits: list[str], since_us: int, until_us: int) -> str | None:
+    """Why this process was not within its limits between those times, or None if it was."""
+    try:
+        if (code := _stream.send("compilog", "expect", {"limits": limits}, None)) < 0:
+            raise Error(f"this process's records reach no collector: {os.strerror(-code)}")
+        own = _own_process()
+        scope = [str(own["run_id"]), f"--process={own['id']}"]
+        scope += [f"--since={since_us}", f"--until={until_us}"]
+        checked = _command.run("check", *scope, *limits, may_fail=True)
+        if checked.returncode == 0:
+            return None
+        return f"{checked.stdout}\n{_command.run('report', *scope).stdout}"
+    except Error as fault:
+        return f"cannot tell what was compiled: {fault}"
+
+
+@contextlib.contextmanager
+def expect(limits: list[str]) -> Iterator[None]:
+    __tracebackhide__ = True
+    since_us = time.time_ns() // 1000
+    yield
+    if why := objection(limits, since_us, time.time_ns() // 1000):
+        raise AssertionError(why)
