@@ -25,8 +25,8 @@ json_t *baseline_totals(const json_t *report)
     json_t *caches = row_value(report, "caches");
     json_int_t hits = rows_sum(caches, "hits");
     json_int_t lookups = hits + rows_sum(caches, "misses") + rows_sum(caches, "bypasses");
-    json_t *totals = row_pick(row_value(report, "summary"), "compiles", "timed_compiles",
-                              "unfinished", "recompiles", "compile_us", NULL);
+    json_t *totals = row_pick(row_value(report, "summary"), "compiles", "build_compiles",
+                              "timed_compiles", "unfinished", "recompiles", "compile_us", NULL);
     json_object_update_new(totals, json_pack("{s:I, s:I, s:I}", "failures", failures, "hits", hits,
                                              "lookups", lookups));
     return totals;

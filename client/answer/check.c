@@ -40,6 +40,7 @@ struct judge {
     json_t *totals;
     json_t *baseline; /* optional */
     json_t *allowed;  /* its totals */
+    json_t *slowest;  /* its functions, or a build's compiles */
     enum outcome worst;
     json_t *rows;
 };
@@ -126,6 +127,8 @@ static json_t *offender_new(json_t *row, json_t *finding, json_t *text)
 {
     json_t *offender = row_pick(row, "name", "file", "line", NULL);
     json_object_update_new(offender, row_pick(finding, "subject", "user_file", "user_line", NULL));
+    if (row_is_null(offender, "name"))
+        json_object_set(offender, "name", row_value(offender, "subject"));
     bool is_users = !row_is_null(offender, "user_file");
     const char *line = is_users ? "user_line" : "line";
     struct buf place = {0};
@@ -262,11 +265,9 @@ static void check_time(struct judge *judge, int64_t given_us)
              !row_integer(judge->totals, "timed_compiles"))
         cannot_tell(judge, "compile_time", "the run holds no times");
     else
-        judge_measure(judge,
-                      (struct measure){"compile_time", exceeded, given_us < 0,
-                                       json_string(text_duration(us).text), words,
-                                       offenders_of(judge, row_value(judge->report, "functions"),
-                                                    describe_time)});
+        judge_measure(judge, (struct measure){"compile_time", exceeded, given_us < 0,
+                                              json_string(text_duration(us).text), words,
+                                              offenders_of(judge, judge->slowest, describe_time)});
 }
 
 static void check_hit_rate(struct judge *judge, double given)
@@ -288,6 +289,34 @@ static void check_hit_rate(struct judge *judge, double given)
                                                     describe_lookups)});
 }
 
+static bool is_build(const json_t *totals)
+{
+    int64_t commands = row_integer(totals, "build_compiles");
+    return commands && commands == row_integer(totals, "compiles");
+}
+
+/* A build has neither graph breaks nor recompiles, so as a baseline it sets no limit on another's.
+ */
+static void check_tracing(struct judge *judge, const struct budget *budget, json_t *changes)
+{
+    bool build = is_build(judge->totals);
+    bool implied = judge->baseline && !(build && is_build(judge->allowed));
+    if (implied || budget->max_graph_breaks >= 0) {
+        if (build)
+            cannot_tell(judge, "graph_breaks", "the run is a build, which has no such thing");
+        else
+            check_breaks(judge, budget->max_graph_breaks, changes);
+    }
+    if (implied || budget->max_recompiles >= 0) {
+        if (build)
+            cannot_tell(judge, "recompiles", "the run is a build, which has no such thing");
+        else
+            check_count(
+                judge, "recompiles", budget->max_recompiles,
+                offenders_of(judge, row_value(judge->report, "recompiles"), describe_recompiles));
+    }
+}
+
 /* A limit that was given replaces the baseline's. */
 static void check_limits(struct judge *judge, const struct budget *budget, json_t *changes)
 {
@@ -296,11 +325,7 @@ static void check_limits(struct judge *judge, const struct budget *budget, json_
     check_records(judge, report, judge->totals, "records");
     if (baseline)
         check_records(judge, baseline, judge->allowed, "baseline_records");
-    if (baseline || budget->max_graph_breaks >= 0)
-        check_breaks(judge, budget->max_graph_breaks, changes);
-    if (baseline || budget->max_recompiles >= 0)
-        check_count(judge, "recompiles", budget->max_recompiles,
-                    offenders_of(judge, row_value(report, "recompiles"), describe_recompiles));
+    check_tracing(judge, budget, changes);
     if (baseline || budget->max_failures >= 0)
         check_count(judge, "failures", budget->max_failures,
                     offenders_of(judge, row_value(report, "findings"), describe_failure));
@@ -336,11 +361,15 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
     asker.failed = !report;
     json_t *changes =
         budget->baseline ? baseline_changed_breaks(&asker, budget->baseline, run) : NULL;
+    json_t *slowest = is_build(row_value(report, "summary"))
+                          ? ask_rows(&asker, "slowest_commands", params_for_run(run))
+                          : json_incref(row_value(report, "functions"));
     struct judge judge = {.answer = answer_end(&asker, answer),
                           .report = report,
                           .totals = baseline_totals(report),
                           .baseline = budget->baseline,
                           .allowed = row_value(budget->baseline, "totals"),
+                          .slowest = slowest,
                           .rows = json_array()};
     if (judge.answer) {
         json_object_set_new(judge.answer, "checks", json_array());
@@ -348,6 +377,7 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
         conclude(&judge, run);
     }
     json_decref(changes);
+    json_decref(slowest);
     json_decref(judge.rows);
     json_decref(judge.totals);
     json_decref(report);

@@ -118,3 +118,14 @@ def test_ccache_misses_and_bypasses_name_their_sources(build):
     assert [f["cause"] for f in findings(build, "bypass")] == ["unsupported_compiler_option"]
     outcome = check(build, "cache_hit_rate", "--min-cache-hit-rate", "0.5")
     assert outcome == ("failed", ["a.c", "b.c"])
+
+
+def test_a_build_names_its_slow_sources_and_has_no_breaks_or_recompiles(build):
+    for name in ("a.c", "b.c"):
+        build.launch("gcc", "-c", name)
+    outcome = check(build, "compile_time", "--max-compile-seconds", "0")
+    assert outcome == ("failed", ["a.c", "b.c"])
+    assert check(build, "graph_breaks", "--max-graph-breaks", "0") == ("cannot_tell", [])
+    assert check(build, "recompiles", "--max-recompiles", "0") == ("cannot_tell", [])
+    text = build.run("compilog", "check", build.name, "--baseline", build.name).stdout
+    assert "recompiles" not in text
