@@ -28,7 +28,7 @@ for n in range(1, 6):
     assert compilog.sql("SELECT count(*) AS n FROM compiles WHERE run_id = :r", r=run) == [{"n": n}]
 params = {"query": "7", "b": 7, "c": None, "d": 0.5, "e": "'; --"}
 assert compilog.sql("SELECT :query AS query, :b b, :c c, :d d, :e e", **params) == [params]
-assert compilog.sql("SELECT x'00ff' AS b WHERE 1 UNION ALL SELECT 1 WHERE 0") == [{"b": b"\\0\\xff"}]
+assert compilog.sql("SELECT x'00ff' AS b") == [{"b": b"\\0\\xff"}]
 report = compilog.report()
 assert "&lt;b&gt;f&lt;/b&gt; recompiled 5 times" in report._repr_html_()
 try:

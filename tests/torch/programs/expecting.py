@@ -1,8 +1,7 @@
 """A mark inside a compiled function, and blocks that are held to a budget."""
 
-import torch
-
 import compilog
+import torch
 
 
 @torch.compile(backend="eager", fullgraph=True)
