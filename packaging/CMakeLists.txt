@@ -16,6 +16,7 @@ install(FILES completion/compilog.zsh RENAME _compilog
 
 file(GLOB pages CONFIGURE_DEPENDS ../docs/*.md)
 install(FILES ${pages} compilogd.conf DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES alerts.yml DESTINATION "${CMAKE_INSTALL_DATADIR}/compilog")
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR TGZ)

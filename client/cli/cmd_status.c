@@ -1,5 +1,6 @@
 /* cmd_status.c: compilog status, for people, for scripts and for Prometheus. */
 #include "client/cli/command.h"
+#include "client/term/prometheus.h"
 #include "common/print.h"
 #include "common/text.h"
 
@@ -11,68 +12,17 @@ enum {
     STATUS_TIMEOUT_MS = 10000
 };
 
-/* Prometheus names a counter NAME_total, and counts time in seconds. */
-static const struct metric {
-    const char *key;
-    const char *name;
-    const char *help;
-} metrics[] = {
-    {"uptime_us", "uptime_seconds", "Time since the collector started."},
-    {"connections", "connections", "Open ingest connections."},
-    {"queries", "queries", "Open query sessions."},
-    {"records_per_second", "records_per_second", "The recent rate of storing."},
-    {"socket_records", "socket_records_total", "Records that came by the socket."},
-    {"socket_bytes", "socket_bytes_total", "Bytes that came by the socket."},
-    {"spool_records", "spool_records_total", "Records that came by the spool."},
-    {"spool_bytes", "spool_bytes_total", "Bytes that came by the spool."},
-    {"stored_records", "stored_records_total", "Records committed."},
-    {"rejects", "rejects_total", "Records refused."},
-    {"losses", "losses_total", "Records known to be missing."},
-    {"commits", "commits_total", "Transactions committed."},
-    {"queue_bytes", "queue_bytes", "Bytes waiting for the writer."},
-    {"spool_files", "spool_files", "Files in the spool."},
-    {"spool_file_bytes", "spool_file_bytes", "Size of the files in the spool."},
-    {"derive_lag", "derive_lag_events", "Stored events that the views do not show yet."},
-    {"derive_failures", "derive_failures", "Events that a derive script could not read."},
-    {"database_bytes", "database_bytes", "Size of the database."},
-    {"wal_bytes", "wal_bytes", "Size of the write-ahead log."},
-    {"retention_age_us", "retention_age_seconds", "Age limit of a run, or 0."},
-    {"retention_bytes", "retention_bytes", "Size limit of the database, or 0."},
-    {"retention_payload_age_us", "retention_payload_age_seconds", "Age limit of a payload, or 0."},
-    {"removed_runs", "removed_runs_total", "Runs that retention or prune removed."},
-    {"trimmed_records", "trimmed_records_total", "Old records that large runs gave up."},
-    {"forward_lag", "forward_lag_events", "Events that are not forwarded yet."},
-    {"forwarded_us", "forwarded_timestamp_seconds", "When events were last forwarded."},
-};
-
 static bool ends_with(const char *text, const char *end)
 {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-static void print_metric_head(const char *name, const char *help)
-{
-    printf("# HELP compilog_%s %s\n# TYPE compilog_%s %s\ncompilog_%s", name, help, name,
-           ends_with(name, "_total") ? "counter" : "gauge", name);
-}
-
 static void print_prometheus(json_t *status)
 {
-    print_metric_head("build_info", "The collector's version.");
-    print_line(stdout, STYLE_PLAIN, "{version=\"%s\"} 1", row_text(status, "version"));
-    print_metric_head("problem", "1 while something stops or degrades storing.");
-    printf(" %d\n", !row_is_null(status, "problem"));
-    for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
-        json_t *value = json_object_get(status, metrics[i].key);
-        if (!json_is_number(value))
-            continue;
-        print_metric_head(metrics[i].name, metrics[i].help);
-        putchar(' ');
-        if (ends_with(metrics[i].key, "_us"))
-            puts(text_real(json_number_value(value) / 1e6).text);
-        else
-            output_json(stdout, value);
-    }
+    struct buf text = {0};
+    prometheus_put_status(&text, status, true);
+    fputs(buf_text(&text), stdout);
+    buf_free(&text);
 }
 
 static struct short_text count_of(json_t *status, const char *key)

@@ -9,6 +9,7 @@
 #include "client/web/access.h"
 #include "client/web/answer.h"
 #include "client/web/jobs.h"
+#include "client/web/listener.h"
 #include "common/memory.h"
 
 #include <errno.h>
@@ -273,7 +274,6 @@ static void on_rested(evutil_socket_t fd, short what, void *listener)
     evconnlistener_enable(listener);
 }
 
-/* With no descriptor left, the listener would spin. Silent connections soon give some back. */
 static void on_accept_error(struct evconnlistener *listener, void *context)
 {
     (void)context;
@@ -281,6 +281,11 @@ static void on_accept_error(struct evconnlistener *listener, void *context)
     if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_rested, listener,
                         &rest) == 0)
         evconnlistener_disable(listener);
+}
+
+void web_listener_guard(struct evconnlistener *listener)
+{
+    evconnlistener_set_error_cb(listener, on_accept_error);
 }
 
 static int listen_on(struct web_server *server, uint16_t port)
@@ -297,7 +302,7 @@ static int listen_on(struct web_server *server, uint16_t port)
     if (!listener)
         return errno ? -errno : -EIO;
     memory_check(evhttp_bind_listener(server->http, listener));
-    evconnlistener_set_error_cb(listener, on_accept_error);
+    web_listener_guard(listener);
 
     /* Connections inherit this. Without it, the end of a long reply waits 40 ms for an ack. */
     int fd = evconnlistener_get_fd(listener);

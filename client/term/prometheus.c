@@ -1,0 +1,122 @@
+/* prometheus.c: see prometheus.h. */
+#include "client/term/prometheus.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+/* Prometheus names a counter NAME_total, and counts time in seconds. */
+static const struct metric {
+    const char *key;
+    const char *name;
+    const char *help;
+} metrics[] = {
+    {"uptime_us", "uptime_seconds", "Time since the collector started."},
+    {"connections", "connections", "Open ingest connections."},
+    {"queries", "queries", "Open query sessions."},
+    {"records_per_second", "records_per_second", "The recent rate of storing."},
+    {"socket_records", "socket_records_total", "Records that came by the socket."},
+    {"socket_bytes", "socket_bytes_total", "Bytes that came by the socket."},
+    {"spool_records", "spool_records_total", "Records that came by the spool."},
+    {"spool_bytes", "spool_bytes_total", "Bytes that came by the spool."},
+    {"stored_records", "stored_records_total", "Records committed."},
+    {"rejects", "rejects_total", "Records refused."},
+    {"losses", "losses_total", "Records known to be missing."},
+    {"commits", "commits_total", "Transactions committed."},
+    {"queue_bytes", "queue_bytes", "Bytes waiting for the writer."},
+    {"spool_files", "spool_files", "Files in the spool."},
+    {"spool_file_bytes", "spool_file_bytes", "Size of the files in the spool."},
+    {"derive_lag", "derive_lag_events", "Stored events that the views do not show yet."},
+    {"derive_failures", "derive_failures", "Events that a derive script could not read."},
+    {"database_bytes", "database_bytes", "Size of the database."},
+    {"wal_bytes", "wal_bytes", "Size of the write-ahead log."},
+    {"retention_age_us", "retention_age_seconds", "Age limit of a run, or 0."},
+    {"retention_bytes", "retention_bytes", "Size limit of the database, or 0."},
+    {"retention_payload_age_us", "retention_payload_age_seconds", "Age limit of a payload, or 0."},
+    {"removed_runs", "removed_runs_total", "Runs that retention or prune removed."},
+    {"trimmed_records", "trimmed_records_total", "Old records that large runs gave up."},
+    {"forward_lag", "forward_lag_events", "Events that are not forwarded yet."},
+    {"forwarded_us", "forwarded_timestamp_seconds", "When events were last forwarded."},
+};
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static void put_head(struct buf *out, const char *name, const char *help)
+{
+    buf_printf(out, "# HELP compilog_%s %s\n# TYPE compilog_%s %s\n", name, help, name,
+               ends_with(name, "_total") ? "counter" : "gauge");
+}
+
+static void put_label(struct buf *out, const char *label, const char *value)
+{
+    buf_printf(out, "%s=\"", label);
+    for (const char *c = value ? value : ""; *c; c++) {
+        if (strchr("\\\"\n", *c))
+            buf_putc(out, '\\');
+        buf_putc(out, (char)(*c == '\n' ? 'n' : *c));
+    }
+    buf_putc(out, '"');
+}
+
+static void put_sample(struct buf *out, const char *name, json_t *labels, double value)
+{
+    buf_printf(out, "compilog_%s", name);
+    char before = '{';
+    const char *label;
+    json_t *text;
+    json_object_foreach (labels, label, text) {
+        buf_putc(out, before);
+        put_label(out, label, json_string_value(text));
+        before = ',';
+    }
+    buf_printf(out, "%s %.16g\n", json_object_size(labels) ? "}" : "", value);
+}
+
+void prometheus_put_one(struct buf *out, const char *name, const char *help, double value)
+{
+    put_head(out, name, help);
+    put_sample(out, name, NULL, value);
+}
+
+static const char *help_of(json_t *row, const char *name)
+{
+    for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++)
+        if (strcmp(metrics[i].name, name) == 0)
+            return metrics[i].help;
+    return json_string_value(json_object_get(row, "help"));
+}
+
+void prometheus_put_rows(struct buf *out, json_t *rows)
+{
+    const char *previous = "";
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        const char *name = json_string_value(json_object_get(row, "name"));
+        if (strcmp(name, previous) != 0)
+            put_head(out, name, help_of(row, name));
+        put_sample(out, name, json_object_get(row, "labels"),
+                   json_number_value(json_object_get(row, "value")));
+        previous = name;
+    }
+}
+
+void prometheus_put_status(struct buf *out, json_t *status, bool with_counters)
+{
+    json_t *labels = json_pack("{s:O}", "version", json_object_get(status, "version"));
+    put_head(out, "build_info", "The collector's version.");
+    put_sample(out, "build_info", labels, 1);
+    json_decref(labels);
+    prometheus_put_one(out, "problem", "1 while something stops or degrades storing.",
+                       json_is_string(json_object_get(status, "problem")));
+    for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
+        json_t *value = json_object_get(status, metrics[i].key);
+        if (json_is_number(value) && (with_counters || !ends_with(metrics[i].name, "_total")))
+            prometheus_put_one(out, metrics[i].name, metrics[i].help,
+                               json_number_value(value) /
+                                   (ends_with(metrics[i].key, "_us") ? 1e6 : 1));
+    }
+}
