@@ -12,8 +12,8 @@ const struct command cmd_report = {
     .summary = "say where a run's compile time went, and what to fix first",
     .description = "Failures and functions that ran uncompiled come first, then the costliest\n"
                    "findings. Each has its source line and a command that digs deeper.",
-    .example = "compilog report nightly",
-    .options = (const struct command_option[]){OPTION_TEXT_OR_JSON, OPTION_ALL, {0}},
+    .example = "compilog report nightly\ncompilog report --after warm",
+    .options = (const struct command_option[]){OPTIONS_SCOPE, OPTION_TEXT_OR_JSON, OPTION_ALL, {0}},
     .max_operands = 1,
     .run = run,
 };

@@ -2,11 +2,11 @@
  * cmd_tail.c: compilog tail. It reads the newest id first and then the rows up to it, so that none
  * is missed or printed twice, and holds no read open between rounds.
  */
-#include "client/answer/ask.h"
 #include "client/answer/answer.h"
+#include "client/answer/ask.h"
 #include "client/cli/reply.h"
-#include "common/text.h"
 #include "client/term/output.h"
+#include "common/text.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -137,7 +137,7 @@ static json_t *filter_of(const struct invocation *call, json_t *subject, int64_t
 static int run(struct invocation *call)
 {
     struct tail tail = {.compiles = option_given(call, "compiles")};
-    int64_t lines = DEFAULT_LINES;
+    int64_t lines = option_given(call, "after") ? ROUND_MAX_IDS : DEFAULT_LINES;
     int64_t rank = -1;
     int format = 0;
     if (option_choice(call, "format", (const char *const[]){"text", "json", "jsonl", NULL},
@@ -149,10 +149,12 @@ static int run(struct invocation *call)
     if (tail.compiles && option_given(call, "kind"))
         return command_usage_error(call, "--kind is for events, not --compiles");
     tail.asker.session = command_session(call);
-    json_t *subject =
-        tail.asker.session && call->operands[0] ? command_run(call, call->operands[0]) : NULL;
-    if (!tail.asker.session || (call->operands[0] && !subject))
+    bool of_one = call->operands[0] || option_given(call, "after");
+    json_t *subject = tail.asker.session && of_one ? command_run(call, call->operands[0]) : NULL;
+    if (!tail.asker.session || (of_one && (!subject || reply_scope(call, subject)))) {
+        json_decref(subject);
         return EXIT_FAILURE;
+    }
 
     tail.filter = filter_of(call, subject, rank);
     int64_t until = newest_id(&tail);
@@ -179,7 +181,8 @@ const struct command cmd_tail = {
             {"kind", "KIND", "only events of this kind", 0},
             {"rank", "N", "only this rank's", 0},
             {"match", "REGEX", "only those whose text or name matches", 0},
-            {"lines", "N", "start with the last N; the default is 10", 'n'},
+            OPTION_AFTER,
+            {"lines", "N", "start with the last N: 10, or after a mark 10,000", 'n'},
             {"no-follow", NULL, "stop after those", 0},
             {"format", "FORMAT", "text (the default), or json or jsonl: an object a line", 0},
             {0},

@@ -1,7 +1,26 @@
 /* reply.c: see reply.h. */
 #include "client/cli/reply.h"
 
+#include "client/answer/scope.h"
+
 #include <stdlib.h>
+
+int reply_scope(struct invocation *call, const json_t *run)
+{
+    struct scope_request request = {option_value(call, "after"), 0, INT64_MIN, INT64_MAX};
+    if (option_integer(call, "pid", 1, INT32_MAX, &request.pid) ||
+        option_integer(call, "since-us", 0, INT64_MAX, &request.since_us) ||
+        option_integer(call, "until-us", 0, INT64_MAX, &request.until_us))
+        return EXIT_USAGE;
+    if (request.since_us > request.until_us)
+        return command_usage_error(call, "--since-us lies after --until-us");
+    struct buf why = {0};
+    bool applied = scope_apply(call->session, run, &request, &why);
+    if (!applied)
+        print_note_lines(buf_text(&why));
+    buf_free(&why);
+    return applied ? EXIT_SUCCESS : EXIT_FAILURE;
+}
 
 int reply_format(const struct invocation *call, bool *as_json)
 {
@@ -19,6 +38,7 @@ int reply_print(struct invocation *call, json_t *answer, bool as_json,
         print_note_lines(query_error(call->session));
         return EXIT_FAILURE;
     }
+    scope_describe(answer, query_scope(call->session));
     if (as_json) {
         output_json(stdout, answer);
     } else {
@@ -39,7 +59,9 @@ int reply_main(struct invocation *call, json_t *(*build)(struct query_session *,
     json_t *subject = command_run(call, call->operands[0]);
     if (!subject)
         return EXIT_FAILURE;
-    int status = reply_print(call, build(call->session, subject), as_json, render_answer);
+    int status = reply_scope(call, subject);
+    if (!status)
+        status = reply_print(call, build(call->session, subject), as_json, render_answer);
     json_decref(subject);
     return status;
 }

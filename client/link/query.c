@@ -72,6 +72,11 @@ void query_set_scope(struct query_session *session, json_t *scope)
     session->scope = scope;
 }
 
+json_t *query_scope(const struct query_session *session)
+{
+    return session->scope;
+}
+
 bool query_catch_up(struct query_session *session, int64_t patience_us)
 {
     struct buf why = {0};

@@ -30,10 +30,11 @@ void query_session_free(struct query_session *session);
 void query_set_timeout(struct query_session *session, int64_t timeout_ms);
 
 /*
- * What in_scope() lets through in later statements: an object with any of since_us, until_us and
- * process_id, which this takes. NULL, the default, is everything.
+ * What in_scope() lets through in later statements: an object with any of the members of struct
+ * scope in daemon/query/words.h, which this takes. NULL, the default, is everything.
  */
 void query_set_scope(struct query_session *session, json_t *scope);
+json_t *query_scope(const struct query_session *session);
 
 /* Whether all that was sent or spooled has been stored and derived within that time. */
 bool query_catch_up(struct query_session *session, int64_t patience_us);

@@ -87,7 +87,8 @@ struct scope scope_of(const json_t *asked)
     const json_t *until = json_object_get(asked, "until_us");
     return (struct scope){json_is_integer(since) ? json_integer_value(since) : INT64_MIN,
                           json_is_integer(until) ? json_integer_value(until) : INT64_MAX,
-                          json_integer_value(json_object_get(asked, "process_id"))};
+                          json_object_get(asked, "processes"),
+                          json_is_true(json_object_get(asked, "only")), asked != NULL};
 }
 
 /* What has no time may have happened within the scope. */
@@ -95,11 +96,19 @@ static void sql_in_scope(sqlite3_context *context, int argc, sqlite3_value **arg
 {
     (void)argc;
     const struct scope *scope = sqlite3_user_data(context);
+    const char *id = scope->processes ? (const char *)sqlite3_value_text(argv[0]) : NULL;
+    const json_t *own = id ? json_object_get(scope->processes, id) : NULL;
+    int64_t since_us = json_is_integer(own) ? json_integer_value(own) : scope->since_us;
     int64_t time_us = sqlite3_value_int64(argv[1]);
     bool in_time = sqlite3_value_type(argv[1]) == SQLITE_NULL ||
-                   (time_us >= scope->since_us && time_us <= scope->until_us);
-    sqlite3_result_int(context, in_time && (!scope->process_id ||
-                                            scope->process_id == sqlite3_value_int64(argv[0])));
+                   (time_us >= since_us && time_us <= scope->until_us);
+    sqlite3_result_int(context, in_time && (own || !scope->only));
+}
+
+static void sql_scoped(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc, (void)argv;
+    sqlite3_result_int(context, ((const struct scope *)sqlite3_user_data(context))->given);
 }
 
 int words_register(sqlite3 *db, struct scope *scope)
@@ -111,7 +120,7 @@ int words_register(sqlite3 *db, struct scope *scope)
     } functions[] = {
         {"counted", 2, sql_counted},   {"counted", 3, sql_counted},   {"duration", 1, sql_duration},
         {"size", 1, sql_size},         {"named", 1, sql_named},       {"gist", 1, sql_gist},
-        {"is_users", 1, sql_is_users}, {"in_scope", 2, sql_in_scope},
+        {"is_users", 1, sql_is_users}, {"in_scope", 2, sql_in_scope}, {"scoped", 0, sql_scoped},
     };
     int code = SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)

@@ -5,16 +5,19 @@
 
 #include <jansson.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The part of a run that a request asks about. */
 struct scope {
     int64_t since_us;
     int64_t until_us;
-    int64_t process_id; /* 0 for all */
+    const json_t *processes; /* by id, each with a since_us of its own or a null */
+    bool only;               /* other processes are left out */
+    bool given;
 };
 
-/* From a request's "scope". Without one, the whole run. */
+/* From a request's "scope", which it borrows. Without one, the whole run. */
 struct scope scope_of(const json_t *asked);
 
 /* Borrows `scope` for the life of `db`. Returns an SQLite result code. */

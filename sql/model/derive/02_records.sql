@@ -38,6 +38,11 @@ SET fault = iif(row_id IS NULL, 'no compile of its id is open', 'a compile of it
 WHERE fault IS NULL AND iif(row_id IS NULL, kind = 'compile_end', kind = 'compile_begin');
 
 INSERT INTO d_marks
-SELECT id, run_id, process_id, time_us, json_extract(data, '$.name')
+SELECT id, run_id, process_id, time_us, source, json_extract(data, '$.name')
 FROM neutral_records
 WHERE kind = 'mark' AND fault IS NULL;
+
+INSERT INTO d_notes (id, run_id, process_id, trust, time_us, kind)
+SELECT id << 20, run_id, process_id, 3, time_us, 'watching'
+FROM neutral_records
+WHERE kind = 'watching' AND fault IS NULL;

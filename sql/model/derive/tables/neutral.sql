@@ -37,6 +37,7 @@ CREATE TABLE d_marks (
     run_id INTEGER NOT NULL,
     process_id INTEGER NOT NULL,
     time_us INTEGER NOT NULL,
+    source TEXT,
     name TEXT NOT NULL
 );
 CREATE INDEX d_marks_by_run ON d_marks (run_id, time_us);

@@ -23,7 +23,7 @@ WITH types (name, type, form, expected) AS (VALUES
     ('diagnostic', 'message', 1, 'text'), ('diagnostic', 'compile', 0, 'name'),
     ('diagnostic', 'severity', 0, 'severity'), ('diagnostic', 'type', 0, 'text'),
     ('diagnostic', 'file', 0, 'text'), ('diagnostic', 'line', 0, 'integer'),
-    ('mark', 'name', 1, 'name'),
+    ('mark', 'name', 1, 'name'), ('watching', 'compiler', 0, 'text'),
     ('span_begin', 'span', 1, 'integer'),
     ('span_end', 'span', 1, 'integer'), ('span_end', 'duration_us', 1, 'integer')
 )
