@@ -19,7 +19,9 @@ static void set_title(json_t *story, const json_t *compile)
 static void add_outcome(json_t *story, const json_t *compile)
 {
     struct buf line = {0};
-    buf_printf(&line, "%s, %s", row_text(compile, "phase"), row_text(compile, "status"));
+    if (row_integer(compile, "has_phases"))
+        buf_printf(&line, "%s, ", row_text(compile, "phase"));
+    buf_puts(&line, row_text(compile, "status"));
     if (!row_is_null(compile, "duration_us"))
         buf_printf(&line, ", %s", text_duration(row_integer(compile, "duration_us")).text);
     if (row_integer(compile, "eager"))

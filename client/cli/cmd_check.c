@@ -1,5 +1,6 @@
 /* cmd_check.c: compilog check. */
 #include "client/answer/baseline.h"
+#include "client/answer/scope.h"
 #include "client/cli/reply.h"
 #include "client/link/run_ref.h"
 #include "client/term/ci.h"
@@ -33,8 +34,11 @@ static json_t *baseline_named(struct invocation *call, const char *name, struct 
         buf_clear(why);
         return baseline_read(name, why);
     }
-    json_t *baseline = run ? baseline_build(call->session, run) : NULL;
-    if (run && !baseline)
+    /* It has a mark of its own, but not this run's pids and times. */
+    struct scope_request part = {option_value(call, "after"), 0, INT64_MIN, INT64_MAX};
+    bool found = run && scope_apply(call->session, run, &part, why);
+    json_t *baseline = found ? baseline_build(call->session, run) : NULL;
+    if (found && !baseline)
         buf_puts(why, query_error(call->session));
     json_decref(run);
     return baseline;
@@ -81,9 +85,10 @@ static int run(struct invocation *call)
     json_t *subject = command_run(call, call->operands[0]);
     if (subject && baseline)
         budget.baseline = baseline_named(call, baseline, &why);
-    int status = subject && (budget.baseline || !baseline)
-                     ? judge(call, subject, &budget, format, &why)
-                     : EXIT_FAILURE;
+    int status =
+        subject && (budget.baseline || !baseline) ? reply_scope(call, subject) : EXIT_FAILURE;
+    if (!status)
+        status = judge(call, subject, &budget, format, &why);
     if (why.len)
         print_note_lines(buf_text(&why));
     buf_free(&why);
@@ -111,6 +116,7 @@ const struct command cmd_check = {
             {"baseline", "RUN|FILE", "take the limits that are not given from this", 0},
             {"save-baseline", "FILE", "if the run passes, save it as a baseline", 0},
             {"format", "FORMAT", "text (the default), json, markdown, github or junit", 0},
+            OPTIONS_SCOPE,
             OPTION_ALL,
             {0},
         },

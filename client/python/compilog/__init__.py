@@ -107,6 +107,8 @@ def mark(name: str) -> int:
         raise ValueError("a mark's name must be text, and not empty")
     from . import _stream
 
+    if "compilog._torch" in sys.modules:
+        _stream.say_watching()
     return _stream.send("python", "mark", {"name": name}, None)
 
 

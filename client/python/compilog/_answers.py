@@ -13,7 +13,7 @@ from typing import Any
 from . import _command, _stream
 from ._error import Error
 
-_OWN_PROCESS = """SELECT id, run_id FROM processes
+_OWN_RUN = """SELECT run_id FROM processes
 WHERE json_extract(context, '$.instance') = :instance ORDER BY id DESC LIMIT 1"""
 
 
@@ -50,16 +50,16 @@ def sql(query: str, params: Mapping[str, object]) -> list[dict[str, Any]]:
     return [{key: _cell(value) for key, value in row.items()} for row in json.loads(done.stdout)]
 
 
-def _own_process() -> dict[str, Any]:
-    rows = sql(_OWN_PROCESS, {"instance": _stream.instance()})
+def _own_run() -> int:
+    rows = sql(_OWN_RUN, {"instance": _stream.instance()})
     if not rows:
         raise Error("the collector has no record of this process; call compilog.attach() first")
-    return rows[0]
+    return int(rows[0]["run_id"])
 
 
 def report(run: int | str | None) -> Report:
     if run is None and _stream.is_open():
-        run = _own_process()["run_id"]
+        run = _own_run()
     else:
         _command.run("sync")
     named = [] if run is None else ["--", str(run)]
@@ -82,11 +82,10 @@ def limit_words(limits: Mapping[str, float | None]) -> list[str]:
 def objection(limits: list[str], since_us: int, until_us: int) -> str | None:
     """Why this process was not within its limits between those times, or None if it was."""
     try:
-        if (code := _stream.send("compilog", "expect", {"limits": limits}, None)) < 0:
+        if (code := _stream.say_watching()) < 0:
             raise Error(f"this process's records reach no collector: {os.strerror(-code)}")
-        own = _own_process()
-        scope = [str(own["run_id"]), f"--process={own['id']}"]
-        scope += [f"--since={since_us}", f"--until={until_us}"]
+        scope = [str(_own_run()), f"--pid={os.getpid()}"]
+        scope += [f"--since-us={since_us}", f"--until-us={until_us}"]
         checked = _command.run("check", *scope, *limits, may_fail=True)
         if checked.returncode == 0:
             return None

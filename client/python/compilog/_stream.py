@@ -174,6 +174,11 @@ def send(
     return _stream.emit(event)
 
 
+def say_watching() -> int:
+    """That this process would have reported a compile, so that none means none."""
+    return send("python", "watching", {}, None)
+
+
 def count_loss() -> None:
     """For a record that could not be put together: the library counts one with no kind."""
     _stream.emit(_Event(_EVENT_BYTES))
