@@ -76,6 +76,18 @@ static json_t *stand_in_chunks(struct comparer *comparer, json_t *miss, json_t *
     return row_value(row_value(lookup, "stand_in"), "chunks");
 }
 
+static bool is_one_sided(const json_t *change)
+{
+    return row_is_null(change, "old") != row_is_null(change, "new");
+}
+
+static void drop_one_sided(json_t *changes)
+{
+    for (size_t i = json_array_size(changes); i-- > 0;)
+        if (is_one_sided(json_array_get(changes, i)))
+            json_array_remove(changes, i);
+}
+
 /* How the miss differs from `earlier`, or NULL if the log lacks the components of either. */
 static json_t *compare(struct comparer *comparer, json_t *miss, json_t *earlier, bool *by_stand_in)
 {
@@ -93,6 +105,8 @@ static json_t *compare(struct comparer *comparer, json_t *miss, json_t *earlier,
     json_t *changes = key_changes(comparer->lore, old, new);
     json_decref(old);
     json_decref(new);
+    if (comparer->lore->partial_cache && row_is(miss, "cache", comparer->lore->partial_cache))
+        drop_one_sided(changes);
     return changes;
 }
 
@@ -132,7 +146,7 @@ static int rank_of_change(const json_t *change)
 {
     if (row_is(change, "kind", "graph"))
         return 3;
-    if (row_is_null(change, "old") != row_is_null(change, "new"))
+    if (is_one_sided(change))
         return 4;
     return row_is(change, "kind", "setting") ? 1 : 2;
 }

@@ -12,6 +12,8 @@ struct key_lore {
     const char *source;
     /* A compile's caches, the outermost first, ending with NULL. */
     const char *const *caches;
+    /* A cache whose lookups show only some components, so that a missing one is no change. */
+    const char *partial_cache;
     /* The component that stands for the compiler itself. No entry outlives its change. */
     const char *version_label;
     /* "graph" or "input" for the components that describe the program, else "setting". */

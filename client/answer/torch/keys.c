@@ -103,6 +103,7 @@ static bool follows_from(json_t *miss, json_t *cause, json_t *first, json_t *lea
 const struct key_lore keys_torch = {
     .source = "torch",
     .caches = (const char *const[]){"vllm", "aot_autograd", "fx_graph", NULL},
+    .partial_cache = "vllm",
     .version_label = "torch_version",
     .kind_of = kind_of,
     .stated_cause = stated_cause,

@@ -15,7 +15,8 @@ FROM (VALUES
     ('unknown', NULL, 'The log does not show why',
         'It lacks the function or the components that differ. Record both runs with `compilog run`, '
         || 'or add TORCH_LOGS=+torch._functorch._aot_autograd.autograd_cache to TORCH_TRACE.'),
-    ('unknown', 'vllm', 'The log does not show why', 'It lacks the settings or the code that differ.'),
+    ('unknown', 'vllm', 'The log does not show why',
+        'No setting that both runs logged differs. vLLM also hashes its sources and environment.'),
     ('stand_in', NULL, 'by the FX graph''s components, since the log lacks AOTAutograd''s', NULL),
     ('no_lookup', NULL, NULL,
         'Only the inductor backend uses PyTorch''s caches, and only while they are enabled.')
