@@ -1,0 +1,7 @@
+-- The stance is told of once, so it may hold at any later time.
+SELECT
+    'This run used the stance eager_on_recompile. Under it a call that fits no graph runs '
+        || 'uncompiled, and PyTorch does not say which did.' AS text
+FROM d_notes
+WHERE run_id = :run AND kind = 'stances' AND tag = 'eager_stance' AND in_scope(process_id, NULL)
+LIMIT 1;
