@@ -1,0 +1,129 @@
+"""`compilog metrics`: its figures, and that they never fall."""
+
+import signal
+import time
+import urllib.error
+
+import pytest
+from exporter import exporter, fetch, samples
+from rig import FIXTURES, wait_until
+from toy import begin, compiled, end, record, send
+
+
+def scrape(collector):
+    """A scrape gives up on a slow collector, and a busy machine makes one."""
+    return wait_until(lambda: (m := samples(collector.cli("metrics").stdout))["up"] and m)
+
+
+def counters(collector):
+    found = scrape(collector).items()
+    return {name: value for name, value in found if "_total" in name and "commits" not in name}
+
+
+def lookup(state, cache="k"):
+    return record("cache_lookup", cache=cache, state=state)
+
+
+def test_counters_outlive_retention_rebuilds_and_restarts(collector):
+    job = [
+        *compiled("f", 1, 2, lookup("miss")),
+        *compiled("f", 4, 0.5, lookup("hit"), reason="r"),
+        record("mark", 5, name="warm"),
+        begin("c", "f", 6, reason="r"),
+        end("c", 6.25, "failed"),
+        {"lost": 3, "reason": "full"},
+    ]
+    send(collector, "job", *job)
+    collector.send({"data": "no kind"})
+    once = counters(collector)
+    assert {name: value for name, value in once.items() if value} == {
+        'compiles_total{source="mine"}': 3,
+        'recompiles_total{source="mine"}': 2,
+        'compile_failures_total{source="mine"}': 1,
+        'compile_seconds_total{source="mine"}': 2.75,
+        'cache_lookups_total{cache="k",state="hit"}': 1,
+        'cache_lookups_total{cache="k",state="miss"}': 1,
+        "compiles_after_mark_total": 1,
+        "recompiles_after_mark_total": 1,
+        "compile_seconds_after_mark_total": 0.25,
+        "stored_records_total": 9,
+        "losses_total": 3,
+        "rejects_total": 1,
+    }
+
+    collector.request("rebuild")
+    assert counters(collector) == once
+    collector.sync()
+    collector.kill()
+    collector.start().sync()
+    assert counters(collector) == once
+    collector.request("prune", run_id=1)
+    collector.request("rebuild")
+    assert counters(collector) == {**once, "removed_runs_total": 1}
+
+    send(collector, "again", *job)
+    twice = {name: 2 * value for name, value in once.items()}
+    assert counters(collector) == {**twice, "rejects_total": 1, "removed_runs_total": 1}
+
+
+def test_a_real_trace_counts_the_same_record_by_record(collector, new_collector):
+    collector.cli("import", FIXTURES / "torch/2.13.0/recompiles")
+    whole = counters(collector)
+    seconds = collector.value("SELECT sum(duration_us) / 1e6 FROM compiles")
+    assert seconds > 0
+    assert whole['compile_seconds_total{source="torch"}'] == pytest.approx(seconds)
+    recompiles = collector.value("SELECT count(*) FROM recompiles")
+    assert whole['recompiles_total{source="torch"}'] == recompiles > 0
+
+    other = new_collector().start()
+    with other.connect() as client:
+        for event in collector.sql("SELECT source, kind, time_us, data, payload FROM events"):
+            data = event.pop("data").encode()
+            client.send({**event, "data_bytes": len(data)}, data + b"\n")
+            if event["kind"].endswith("metrics") or '"dynamo"' in (event["payload"] or ""):
+                client.sync()
+        client.sync()
+    assert counters(other) == pytest.approx(whole, rel=0.01)
+
+
+def test_labels_are_bounded_and_stay_text(collector):
+    odd = 'a"} 1\nx\\é'
+    send(collector, "odd", lookup("hit", odd), lookup("hit", "y" * 1000))
+    for batch in range(2):
+        many = [f"{batch}.{n}" for n in range(50)]
+        frames = [f for n in many for f in (begin(n, "f", source=n), end(n), lookup("hit", n))]
+        send(collector, "many", *frames)
+    found = counters(collector)
+    assert found['cache_lookups_total{cache="a\\"} 1\\nx\\\\é",state="hit"}'] == 1
+    hits = [value for name, value in found.items() if 'state="hit"' in name]
+    assert (len(hits), sum(hits)) == (33, 102) and max(map(len, found)) < 120
+    compiles = [v for name, v in found.items() if name.startswith("compiles_total") and v]
+    assert (len(compiles), sum(compiles)) == (33, 100)
+
+
+def test_an_open_compile_ages_only_while_its_process_lives(collector):
+    with collector.connect() as client:
+        client.send({"hello": 1}, begin("c", "f", time.time() - 5000))
+        client.sync()
+        assert 4999 < scrape(collector)["open_compile_age_seconds"] < 6000
+    wait_until(lambda: scrape(collector)["open_compile_age_seconds"] == 0)
+
+
+def test_a_dead_or_frozen_collector_is_down_and_none_is_started(new_collector):
+    collector = new_collector()
+    assert samples(collector.cli("metrics").stdout) == {"up": 0}
+    with exporter(collector) as url:
+        assert samples(fetch(url)) == {"up": 0} and not collector.pid()
+        collector.start()
+        wait_until(lambda: "database_bytes" in samples(fetch(url)))
+        collector.signal(signal.SIGSTOP)
+        assert samples(fetch(url)) == {"up": 0}
+        collector.kill()
+        collector.start()
+        wait_until(lambda: samples(fetch(url))["up"])
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            fetch(url + "x")
+        taken = collector.cli("metrics", "--listen", url.split("/")[2], status=1)
+        assert "Address already in use" in taken.stderr
+    for address in ("9793", "127.0.0.1:", "127.0.0.1:70000"):
+        assert "ADDRESS:PORT" in collector.cli("metrics", "--listen", address, status=2).stderr
