@@ -33,13 +33,16 @@ static inline bool cursor_take(struct cursor *cursor, const char *text)
     return true;
 }
 
-/* Moves to just after the next `text`. */
+/* Moves to just after the next `text`. On a short line, memmem() spends its time on setting up. */
 static inline bool cursor_take_through(struct cursor *cursor, const char *text)
 {
-    const char *found = memmem(cursor->at, cursor_len(*cursor), text, strlen(text));
-    if (found)
-        cursor->at = found + strlen(text);
-    return found != NULL;
+    for (struct cursor rest = *cursor; (rest.at = memchr(rest.at, *text, cursor_len(rest)));
+         rest.at++)
+        if (cursor_take(&rest, text)) {
+            *cursor = rest;
+            return true;
+        }
+    return false;
 }
 
 /* Takes the longest run of bytes from `set`, which may be empty. */

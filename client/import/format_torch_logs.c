@@ -107,6 +107,7 @@ static int take_headed(struct log_text *text, const struct log_line *line)
     if (err < 0)
         return err;
     text->current = process;
+    text->took_message = line->head.style == LOG_HEAD_2023 || line->head.style >= LOG_HEAD_SHORT;
     if (log_message_take_headed(process, line))
         return 0;
     err = log_text_end_message(text, process);
@@ -165,9 +166,9 @@ static int take_traceback(struct log_text *text, struct log_voice *voice,
     if (verdict != LOG_TRACEBACK_TAKEN)
         return 0;
     if (traceback->announced && !was_announced)
-        voice->announced_after_error = text->after_error;
+        voice->next_lead = text->lead;
     if (traceback->line == line->number) {
-        voice->after_error = was_announced && voice->announced_after_error;
+        voice->lead = was_announced ? voice->next_lead : text->lead;
         voice->traceback_ranked = line->has_rank;
         voice->traceback_us = log_text_time(text, line);
     }
@@ -197,7 +198,8 @@ static int take_bare(struct log_text *text, struct log_line *line)
         form ? log_voices_need(&text->voices, line) : log_voices_find(&text->voices, line);
     if (form && !voice)
         return -ENOMEM;
-    if (continue_message(open_process(text, voice, line), voice, line, form))
+    text->took_message = continue_message(open_process(text, voice, line), voice, line, form);
+    if (text->took_message)
         return 0;
     /* Python's hook gives a rank to every line but an empty one. */
     if (!cursor_len(cursor_trimmed(line->text)) && !line->has_rank && text->speaker &&
@@ -230,7 +232,12 @@ static void remember_line(struct log_text *text, const struct log_line *line)
         start.end = start.at + LEVEL_WITHIN_BYTES;
     if (cursor_len(end) > HISTORY_BYTES)
         end.at = end.end - HISTORY_BYTES;
-    text->after_error = !line->has_head && cursor_holds(start, "ERROR");
+    if (text->took_message)
+        text->lead = LOG_LEAD_MESSAGE;
+    else if (cursor_len(end))
+        text->lead =
+            !line->has_head && cursor_holds(start, "ERROR") ? LOG_LEAD_ERROR : LOG_LEAD_OTHER;
+    text->took_message = false;
     text->voices.history = log_hash_text(text->voices.history, end);
 }
 

@@ -109,14 +109,6 @@ static const char *stage_of(const struct exception *exception)
     return failed_a_check(exception) ? "run" : NULL;
 }
 
-/* PyTorch logs what it catches itself, and such a traceback starts where it was caught. */
-static bool was_caught_within(const struct exception *last)
-{
-    return last->has_frames && !log_frame_is_in(&last->outermost, WORDS("/eval_frame.py")) &&
-           log_frame_is_in(&last->outermost, WORDS("/torch/_dynamo/", "/torch/_inductor/",
-                                                   "/torch/_subclasses/", "/torch/fx/"));
-}
-
 static size_t raised_links(const struct log_traceback *traceback)
 {
     size_t count = 0;
@@ -131,11 +123,14 @@ static bool starts_thread(const struct exception *last)
                                           WORDS("_bootstrap", "_bootstrap_inner", "_wrap"));
 }
 
-bool log_exception_ends_thread(const struct log_traceback *traceback)
+enum log_catcher log_exception_catcher(const struct log_traceback *traceback)
 {
-    size_t count = raised_links(traceback);
+    size_t count = traceback->text.failed ? 0 : raised_links(traceback);
     struct exception last = count ? read_link(traceback, count - 1) : (struct exception){0};
-    return starts_thread(&last);
+    if (last.has_frames && !log_frame_is_in(&last.outermost, WORDS("/eval_frame.py")) &&
+        log_frame_is_in(&last.outermost, WORDS("/torch/_", "/torch/fx/")))
+        return LOG_CATCHER_TORCH;
+    return starts_thread(&last) ? LOG_CATCHER_THREAD : LOG_CATCHER_OTHER;
 }
 
 /* A handler's traceback starts in its own function, and the program goes on. */
@@ -194,7 +189,7 @@ bool log_exception_describe(const struct log_traceback *traceback, enum log_prin
     size_t count = traceback->text.failed ? 0 : raised_links(traceback);
     for (size_t i = 0; i < count; i++)
         chain[i] = read_link(traceback, i);
-    if (!count || was_caught_within(&chain[count - 1]))
+    if (!count)
         return false;
 
     /* What a handler raises on purpose passes the failure on. What merely befalls it does not. */

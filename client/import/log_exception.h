@@ -18,7 +18,13 @@ enum log_printer {
 bool log_exception_describe(const struct log_traceback *traceback, enum log_printer printer,
                             struct buf *data, struct cursor *payload);
 
-/* Whether the traceback starts where a thread or a worker does, whose process may outlive it. */
-bool log_exception_ends_thread(const struct log_traceback *traceback);
+/* Where a traceback starts, which is as far as its exception came. */
+enum log_catcher {
+    LOG_CATCHER_OTHER,
+    LOG_CATCHER_THREAD, /* or a worker; the process may outlive it */
+    LOG_CATCHER_TORCH,
+};
+
+enum log_catcher log_exception_catcher(const struct log_traceback *traceback);
 
 #endif

@@ -176,10 +176,14 @@ bool log_head_parse(struct cursor line, struct log_head *head)
 
 bool log_head_find(struct cursor line, struct log_head *head)
 {
-    for (; cursor_len(line) > 1; line.at++)
-        if (line.at[1] >= '0' && line.at[1] <= '2' && line.at[0] >= 'C' && line.at[0] <= '[' &&
-            log_head_parse(line, head))
-            return true;
+    /* Each has a time, whose first colon is so far from the start. */
+    static const ptrdiff_t distances[] = {sizeof "[2024-01-16 10" - 1, sizeof "V0116 10" - 1};
+    for (const char *at = line.at; (at = memchr(at, ':', (size_t)(line.end - at))); at++)
+        for (size_t i = 0; i < sizeof distances / sizeof *distances; i++)
+            if (at - line.at >= distances[i] && at[-distances[i]] >= 'C' &&
+                at[-distances[i]] <= '[' &&
+                log_head_parse((struct cursor){at - distances[i], line.end}, head))
+                return true;
     return false;
 }
 

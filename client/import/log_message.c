@@ -157,7 +157,8 @@ void log_message_describe(const struct log_pending *pending, struct buf *members
     record->kind = "log";
     record->payload = tidy(pending, text);
     record->makes_rows = pending->form || head->style == LOG_HEAD_VLLM;
-    record->is_unique = pending->form && pending->form->imply_id && cursor_len(head->compile_id);
+    record->is_unique = pending->form && pending->form->imply_id && cursor_len(head->compile_id) &&
+                        log_head_has_time(head);
     log_put_member(members, "level", cursor_of(&head->level, head->level != 0));
     put_tags(members, pending, record->payload);
     if (head->attempt)

@@ -55,6 +55,9 @@ static bool take_role(struct cursor *text, struct log_line *line)
 {
     struct cursor rest = *text;
     int64_t number = 0;
+    /* A paste may be indented. */
+    cursor_take_any(&rest, " ");
+    const char *start = rest.at;
     if (!cursor_take(&rest, "["))
         return false;
     struct cursor role = cursor_take_any(&rest, LETTERS);
@@ -64,7 +67,7 @@ static bool take_role(struct cursor *text, struct log_line *line)
         line->has_rank = true;
         line->rank = number;
     } else {
-        lane_add(line, text->at, rest.at);
+        lane_add(line, start, rest.at);
     }
     cursor_take(&rest, " ");
     *text = rest;

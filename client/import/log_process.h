@@ -34,6 +34,7 @@ struct log_pending {
 struct log_sent {
     int64_t headed_bytes;
     struct log_held *held; /* newest first */
+    int64_t last_us;       /* of the heads of its records */
     int64_t latest_us;
     bool replaying;       /* its latest record was a copy of an earlier one */
     uint64_t logged_gist; /* of the exception that a logger last wrote */

@@ -100,13 +100,13 @@ static int emit(struct log_records *records, struct log_process *process,
 }
 
 static uint64_t hash_of(const struct log_records *records, const struct log_process *process,
-                        const struct log_record *record)
+                        const struct log_record *record, int64_t time_us)
 {
     int64_t rank = process->rank;
     bool has_rank = process->has_rank || log_rank_of_file(records->all.file->name, &rank);
     uint64_t hash = log_hash_number(0, has_rank ? rank : -1);
     if (!record->is_distinct)
-        hash = log_hash_number(log_hash_number(hash, process->pid), record->time_us);
+        hash = log_hash_number(log_hash_number(hash, process->pid), time_us);
     return log_hash_text(log_hash_text(hash, record->members), record->payload);
 }
 
@@ -116,14 +116,18 @@ static bool is_copy(struct log_records *records, struct log_process *process,
 {
     struct import_file *file = records->all.file;
     struct log_sent *sent = &process->sent;
-    struct log_sighting now = {hash_of(records, process, record), file->number, process->lane};
+    bool goes_back = record->has_own_time && record->time_us < sent->latest_us;
+    if (record->has_own_time) {
+        sent->last_us = record->time_us;
+        sent->latest_us = goes_back ? sent->latest_us : record->time_us;
+    }
+    struct log_sighting now = {hash_of(records, process, record, sent->last_us), file->number,
+                               process->lane + (uint32_t)process->pid};
     struct log_sighting first = log_seen_add(file->seen, now);
     if (first.file && first.file != now.file)
         return process->named || record->is_distinct;
     sent->replaying = first.file && first.writer == now.writer && process->named &&
-                      (sent->replaying || record->is_unique || record->time_us < sent->latest_us);
-    if (record->time_us > sent->latest_us)
-        sent->latest_us = record->time_us;
+                      (sent->replaying || record->is_unique || goes_back);
     return sent->replaying;
 }
 

@@ -21,10 +21,11 @@ struct log_record {
     struct cursor payload;
     int64_t bytes;        /* of the text that it was made of */
     int64_t headed_bytes; /* those in lines with one of PyTorch's own heads */
-    bool makes_rows;      /* so a longer version of it must replace it */
-    bool is_unique;       /* no process writes it twice */
-    bool is_distinct;     /* its text alone tells it from the records of other jobs */
-    uint64_t gist;        /* a hash of an exception, whichever way it was printed; else 0 */
+    bool has_own_time;
+    bool makes_rows;  /* so a longer version of it must replace it */
+    bool is_unique;   /* no process writes it twice */
+    bool is_distinct; /* its text alone tells it from the records of other jobs */
+    uint64_t gist;    /* a hash of an exception, whichever way it was printed; else 0 */
 };
 
 /* Start from {.all = ...}. With no file in `all`, nothing is sent, and only `first` is kept. */

@@ -86,6 +86,7 @@ int log_text_end_message(struct log_text *text, struct log_process *process)
         .origin = head->origin,
         .bytes = (int64_t)pending->body.len + 1,
         .headed_bytes = pending->headed_bytes,
+        .has_own_time = log_head_has_time(head),
     };
     struct log_traceback traceback = {0};
     bool wanted = log_is_about_compiling(head);
@@ -114,9 +115,9 @@ static enum log_printer printer_of(const struct log_voice *voice, enum log_print
     const struct log_traceback *traceback = &voice->traceback;
     if (voice->traceback_ranked)
         return LOG_PRINTER_HOOK;
-    if (log_exception_ends_thread(traceback))
+    if (log_exception_catcher(traceback) == LOG_CATCHER_THREAD)
         return LOG_PRINTER_UNKNOWN;
-    return voice->after_error && traceback->followed ? LOG_PRINTER_HANDLER : printer;
+    return voice->lead == LOG_LEAD_ERROR && traceback->followed ? LOG_PRINTER_HANDLER : printer;
 }
 
 int log_text_end_traceback(struct log_text *text, struct log_voice *voice, enum log_printer printer)
@@ -124,7 +125,10 @@ int log_text_end_traceback(struct log_text *text, struct log_voice *voice, enum 
     struct log_traceback *traceback = &voice->traceback;
     struct log_record record = {.line = traceback->line, .time_us = voice->traceback_us};
     struct log_process *process = voice->process;
-    bool raised = log_traceback_has_raised(traceback);
+    /* PyTorch logs the exceptions that it catches itself. */
+    bool raised =
+        log_traceback_has_raised(traceback) &&
+        !(voice->lead == LOG_LEAD_MESSAGE && log_exception_catcher(traceback) == LOG_CATCHER_TORCH);
     int err = raised && process ? log_text_end_message(text, process) : 0;
     if (!err && raised &&
         describe_exception(text, traceback, printer_of(voice, printer), &record)) {

@@ -11,7 +11,8 @@ struct log_text {
     struct log_voices voices;
     struct log_process *current; /* began the latest message */
     struct log_voice *speaker;   /* wrote the latest line of a traceback */
-    bool after_error;            /* the line before was a logger's, and of an error */
+    enum log_lead lead;          /* the latest line that was not empty */
+    bool took_message;           /* the current line is such a message's */
     bool about_compiling;        /* some record was */
     struct buf members;
     struct buf payload;

@@ -11,6 +11,13 @@
 #include "client/import/log_process.h"
 #include "client/import/log_traceback.h"
 
+/* What the line before a traceback was. */
+enum log_lead {
+    LOG_LEAD_OTHER,
+    LOG_LEAD_ERROR,   /* a logger's, of an error */
+    LOG_LEAD_MESSAGE, /* PyTorch's, in a format that would give the traceback no heads */
+};
+
 struct log_voice {
     struct log_voice *next; /* in the order of appearance */
     struct log_voice *next_in_bucket;
@@ -22,8 +29,8 @@ struct log_voice {
     int64_t traceback_us;
     int64_t traceback_repeated;
     bool traceback_ranked;
-    bool after_error;           /* a logger announced the traceback */
-    bool announced_after_error; /* or the one that is about to begin */
+    enum log_lead lead;      /* of the traceback */
+    enum log_lead next_lead; /* of one that has only been announced */
     struct log_autotune rounds;
 };
 

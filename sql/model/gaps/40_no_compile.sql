@@ -10,8 +10,14 @@ WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run)
         WHERE run_id = :run AND trust IN (1, 2)
             AND kind IN ('graph_breaks', 'recompiles', 'cudagraph_skips', 'kernels')
     )
-    AND NOT EXISTS (SELECT 1 FROM d_errors WHERE run_id = :run AND stage != 'run' AND process_id IN (
-        SELECT id FROM processes WHERE run_id = :run AND state = 'imported'
-    ))
+    AND NOT EXISTS (
+        SELECT 1 FROM d_errors
+        WHERE run_id = :run AND stage != 'run'
+            AND process_id IN (SELECT id FROM processes WHERE run_id = :run AND state = 'imported')
+    )
+    AND NOT scoped() -- 45_not_watched.sql judges a part of a run
+    -- A cache in front of another compiler may have served everything.
+    AND NOT EXISTS (SELECT 1 FROM d_cache_lookups WHERE run_id = :run AND name = '')
+    AND NOT EXISTS (SELECT 1 FROM d_malformed WHERE run_id = :run)
     AND (SELECT last_event_id FROM raw_runs WHERE id = :run)
         <= (SELECT value FROM raw_meta WHERE name = 'derived_event_id');
