@@ -1,4 +1,4 @@
-/* fuzz_torch_logs.c: the importer of TORCH_LOGS text. */
+/* fuzz_torch_logs.c: the importer of a job's plain output. */
 #include "client/import/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
