@@ -7,6 +7,8 @@ import uuid
 from rig import FIXTURES, run
 
 BUNDLED = FIXTURES / "torch"
+PATHS = FIXTURES / "paths"
+RAW_VIEWS = ("events", "runs", "processes", "losses", "rejects")
 
 
 def names(base=BUNDLED):
@@ -28,6 +30,35 @@ def load(collector, name, *paths):
 
 def answer(collector, *words, status=0):
     return json.loads(collector.cli(*words, "--format", "json", status=status).stdout)
+
+
+def derived(collector):
+    """Every row of every derived view. Where slices end may change only `changed_id`."""
+    rows = {}
+    for view in answer(collector, "schema"):
+        columns = [f'"{c["name"]}"' for c in view["columns"] if c["name"] != "changed_id"]
+        if view["view"] not in RAW_VIEWS:
+            rows[view["view"]] = sorted(
+                collector.rows(f"SELECT {', '.join(columns)} FROM {view['view']}"), key=repr
+            )
+    return rows
+
+
+def unpacked(path):
+    return run("zstd", "-dcf", path).stdout
+
+
+def replay(collector, name, batch=1000):
+    """Sends what the hook sent in a captured run, and returns the run's id."""
+    frames = [json.loads(line) for line in unpacked(PATHS / f"live/{name}.jsonl.zst").splitlines()]
+    starts = [number for number, frame in enumerate(frames) if "hello" in frame]
+    for start, end in zip(starts, [*starts[1:], len(frames)], strict=True):
+        with collector.connect() as client:
+            client.send({**frames[start], "run": f"live {name}", "stream": uuid.uuid4().hex})
+            for first in range(start + 1, end, batch):
+                client.send(*frames[first : min(first + batch, end)])
+                client.sync()
+    return collector.value("SELECT id FROM runs WHERE name = :name", name=f"live {name}")
 
 
 def component(label, value):

@@ -36,7 +36,8 @@ static void add_totals(json_t *report, const json_t *summary)
     struct buf line = {0};
     int64_t unfinished = row_integer(summary, "unfinished");
     int64_t compiles = row_integer(summary, "compiles") - unfinished;
-    buf_printf(&line, "%s compile%s", text_count(compiles).text, plural(compiles));
+    buf_printf(&line, "%s%s compile%s", answer_gap_hiding(report, "compiles") ? "At least " : "",
+               text_count(compiles).text, plural(compiles));
     bool died = row_integer(summary, "unfinished_us") > 0;
     if (died)
         buf_printf(&line, " and %s unfinished", text_count(unfinished).text);
@@ -80,7 +81,8 @@ json_t *report_build(struct query_session *session, json_t *run)
     findings_add(&asker, report, run);
     if (!json_array_size(row_value(report, "findings")) &&
         row_integer(summary, "compiles") > row_integer(summary, "build_compiles") &&
-        !answer_gap_hiding(report, GAPS_ALL))
+        !answer_gap_hiding(report, "graph_breaks") && !answer_gap_hiding(report, "recompiles") &&
+        !answer_gap_hiding(report, "failures"))
         answer_add_lead(report,
                         "No failure, graph break, recompile, cache miss or bypass was logged.");
     section_add_lists(&asker, report, report, "report", params_for_run(run));

@@ -4,6 +4,8 @@
 #include "daemon/derive/compiles.h"
 #include "daemon/derive/spans.h"
 
+#include <assert.h>
+
 #define MARK_COLUMNS                                                                               \
     "id, run_id, process_id, thread, time_us, compile_id, name, detail, mark, forward_only, "      \
     "role, source, entry"
@@ -154,12 +156,24 @@ static void mark_take(struct pairing *pairing, sqlite3_stmt *row)
         record_note(pairing, &mark, named_compile(pairing, &mark, true, TRUST_MESSAGE), NULL);
 }
 
+/* Preparing this costs more than a small slice does, so it stays among the connection's own. */
 static sqlite3_stmt *rows_of(struct db *db, const char *columns, sqlite3_value *table)
 {
     char *sql = sqlite3_mprintf("SELECT %s FROM \"%w\" ORDER BY id", columns,
                                 (const char *)sqlite3_value_text(table));
+    if (!db_check(db, sql ? SQLITE_OK : SQLITE_NOMEM)) {
+        sqlite3_free(sql);
+        return NULL;
+    }
     sqlite3_stmt *rows = NULL;
-    db_check(db, sql ? sqlite3_prepare_v2(db->handle, sql, -1, &rows, NULL) : SQLITE_NOMEM);
+    for (size_t i = 0; !rows && i < db->statement_count; i++)
+        if (text_is(sqlite3_sql(db->statements[i].statement), sql))
+            rows = db->statements[i].statement;
+    if (!rows && db_check(db, sqlite3_prepare_v2(db->handle, sql, -1, &rows, NULL))) {
+        assert(db->statement_count < DB_MAX_STATEMENTS);
+        db->statements[db->statement_count].name = columns;
+        db->statements[db->statement_count++].statement = rows;
+    }
     sqlite3_free(sql);
     return rows;
 }
@@ -187,8 +201,6 @@ static void sql_pair_steps(sqlite3_context *context, int argc, sqlite3_value **a
             has_mark = db_row(db, mark);
         }
     }
-    sqlite3_finalize(step);
-    sqlite3_finalize(mark);
     spans_finish(pairing.spans);
     if (db->error)
         sqlite3_result_error_code(context, db->error);

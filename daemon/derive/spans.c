@@ -19,6 +19,7 @@ enum {
 struct timed {
     STAILQ_ENTRY(timed) unwritten;
     bool is_unwritten;
+    bool is_stored;
     bool is_open;   /* among its process's open spans */
     bool has_ended; /* false too for one that was given up */
     struct mark begin;
@@ -87,12 +88,15 @@ static void spans_write(struct spans *spans)
     while ((span = STAILQ_FIRST(&spans->unwritten))) {
         STAILQ_REMOVE_HEAD(&spans->unwritten, unwritten);
         const struct mark *begin = &span->begin;
+        if (span->is_stored)
+            db_run(spans->db, "span_erase", "i", begin->id << ID_SHIFT);
         db_run(spans->db, "span_write", "iiiisiiiiissiiii", begin->id << ID_SHIFT, begin->run_id,
                begin->process_id, span->changed_id, begin->compile_id, span->owner.row_id,
                begin->thread, span->parent_id, span->depth, begin->time_us, begin->name,
                begin->detail, (int64_t)span->has_ended, span->end_us, (int64_t)span->self_us,
                (int64_t)span->wall_us);
         span->is_unwritten = false;
+        span->is_stored = true;
         span_release(span);
     }
 }
@@ -103,6 +107,7 @@ static struct timed *span_read(sqlite3_stmt *row, const struct process *process)
         sqlite3_column_int64(row, 0), process->run_id, process->id, sqlite3_column_int64(row, 1),
         sqlite3_column_int64(row, 2), (const char *)sqlite3_column_text(row, 3),
         (const char *)sqlite3_column_text(row, 4), (const char *)sqlite3_column_text(row, 5)});
+    span->is_stored = true;
     span->owner = (struct owner){sqlite3_column_int64(row, 6), sqlite3_column_int64(row, 7)};
     span->role = (enum role)sqlite3_column_int(row, 8);
     span->parent_id = sqlite3_column_int64(row, 9);

@@ -4,5 +4,5 @@ SELECT
     coalesce(original_payload, payload) AS payload
 FROM events
 WHERE run_id = :run AND id > :after AND source = 'torch'
-    AND kind NOT IN ('log', 'exception', 'callable') AND origin IS NOT 'compilog'
+    AND kind NOT IN ('log', 'exception', 'callable', 'autotune') AND origin IS NOT 'compilog'
 ORDER BY id LIMIT :limit

@@ -6,10 +6,15 @@ WITH hosts AS (SELECT source FROM d_sources WHERE hosts_builds), timed AS (
         source NOT IN d_builders
         OR NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run AND source IN hosts)
     )
+), unlogged AS (
+    SELECT CAST(total(compiles) AS INTEGER) AS compiles, CAST(total(recompiles) AS INTEGER) AS recompiles
+    FROM d_unlogged
+    WHERE run_id = :run AND in_scope(process_id, time_us)
 )
 SELECT
-    count(*) FILTER (WHERE phase != 'runtime') AS compiles,
-    count(*) FILTER (WHERE phase != 'runtime' AND source IN hosts) AS torch_compiles,
+    count(*) FILTER (WHERE phase != 'runtime') + (SELECT compiles FROM unlogged) AS compiles,
+    count(*) FILTER (WHERE phase != 'runtime' AND source IN hosts)
+        + (SELECT compiles FROM unlogged) AS torch_compiles,
     count(*) FILTER (WHERE source IN d_builders) AS build_compiles,
     count(duration_us) FILTER (WHERE phase != 'runtime') AS timed_compiles,
     count(*) FILTER (WHERE status = 'unfinished') AS unfinished,
@@ -21,7 +26,7 @@ SELECT
     CAST(total(own_us) FILTER (WHERE status = 'unfinished') AS INTEGER) AS unfinished_us,
     (SELECT count(DISTINCT rank) FROM processes WHERE run_id = :run) AS ranks,
     (SELECT count(*) FROM recompiles WHERE run_id = :run AND in_scope(process_id, time_us))
-        AS recompiles,
+        + (SELECT recompiles FROM unlogged) AS recompiles,
     (SELECT count(*) FROM processes WHERE run_id = :run AND state = 'lost') AS lost_processes,
     (SELECT CAST(total(count) AS INTEGER) FROM losses WHERE run_id = :run) AS lost_records,
     (SELECT count(*) FROM rejects WHERE run_id = :run) AS refused_records,

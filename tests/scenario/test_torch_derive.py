@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 import reference_pages
 from rig import ROOT
-from torch_scenarios import BUNDLED, Process, answer, load
+from torch_scenarios import BUNDLED, Process, answer, derived, load
 
-RAW_VIEWS = ("events", "runs", "processes", "losses", "rejects")
 ANSWERS = {
     "compiles": "compile_id, phase, name, status, duration_us",
     "graph_breaks": "compile_id, file, line, reason",
@@ -21,18 +20,6 @@ ANSWERS = {
     "errors": "compile_id, type",
     "traced_lines": "compile_id, line, source",
 }
-
-
-def derived(collector):
-    """Every row of every derived view. Where slices end may change only `changed_id`."""
-    rows = {}
-    for view in answer(collector, "schema"):
-        columns = [f'"{c["name"]}"' for c in view["columns"] if c["name"] != "changed_id"]
-        if view["view"] not in RAW_VIEWS:
-            rows[view["view"]] = sorted(
-                collector.rows(f"SELECT {', '.join(columns)} FROM {view['view']}"), key=repr
-            )
-    return rows
 
 
 def answers(collector, run):

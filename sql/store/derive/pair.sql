@@ -1,4 +1,5 @@
 -- The statements of pair_steps(). They are in a derive folder so that a change rebuilds the answers.
+-- OR FAIL spares each a journal of its own: a failure rolls the slice back anyway.
 --
 -- Those of a compile step take ?1 its id, ?2 run, ?3 process, ?4 compile id, ?5 phase, ?6 trust,
 -- ?7 time, ?8 source, ?9 name, ?10 file, ?11 line and ?12 the compile's row. Those that find one
@@ -17,38 +18,38 @@ WHERE run_id = ?2 AND process_id = ?3 AND trust = ?6 AND trust < 3 AND name = ?9
 ORDER BY id DESC LIMIT 1
 
 -- name: compile_open
-INSERT INTO d_compiles (
+INSERT OR FAIL INTO d_compiles (
     id, changed_id, run_id, process_id, compile_id, phase, trust, start_us, source, status
 ) VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, 'unfinished')
 
 -- name: compile_name
-UPDATE d_compiles
+UPDATE OR FAIL d_compiles
 SET changed_id = ?1, name = coalesce(?9, name), file = coalesce(?10, file),
     line = coalesce(?11, line)
 WHERE id = ?12
 
 -- name: compile_result
-UPDATE d_compiles
+UPDATE OR FAIL d_compiles
 SET changed_id = ?1, name = coalesce(?9, name), file = coalesce(?10, file),
     line = coalesce(?11, line), event_id = ?1, status = iif(entry IS NULL, 'ok', status)
 WHERE id = ?12
 
 -- name: compile_limit
-UPDATE d_compiles
+UPDATE OR FAIL d_compiles
 SET changed_id = ?1, name = coalesce(?9, name), file = coalesce(?10, file),
     line = coalesce(?11, line), event_id = ?1, status = 'limit', eager = 1
 WHERE id = ?12
 
 -- name: compile_end
-UPDATE d_compiles
+UPDATE OR FAIL d_compiles
 SET changed_id = ?1, status = 'ok', eager = 0, duration_us = iif(trust = 3, ?7 - start_us, NULL)
 WHERE id = ?12
 
 -- name: compile_skip
-UPDATE d_compiles SET changed_id = ?1, status = 'ok', eager = 1 WHERE id = ?12
+UPDATE OR FAIL d_compiles SET changed_id = ?1, status = 'ok', eager = 1 WHERE id = ?12
 
 -- name: compile_refuse
-UPDATE d_compiles SET changed_id = ?1, event_id = ?1, status = 'failed', eager = 1 WHERE id = ?12
+UPDATE OR FAIL d_compiles SET changed_id = ?1, event_id = ?1, status = 'failed', eager = 1 WHERE id = ?12
 
 -- name: compile_find
 SELECT max(coalesce((
@@ -71,22 +72,25 @@ SELECT id FROM (
 WHERE joinable AND coalesce(?3 - end_us, 0) < 2000000
 
 -- name: compile_enter
-INSERT INTO d_compiles (
+INSERT OR FAIL INTO d_compiles (
     id, changed_id, run_id, process_id, compile_id, start_us, source, entry, joinable, phase,
     status, eager
 ) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), 'forward', 'unfinished', 0)
 ON CONFLICT (id) DO UPDATE SET changed_id = ?2, status = 'unfinished', duration_us = NULL
 
 -- name: compile_time
-UPDATE d_compiles
+UPDATE OR FAIL d_compiles
 SET changed_id = ?2, duration_us = ?3 - start_us, status = replace(status, 'unfinished', 'ok')
 WHERE id = ?1
 
 -- name: compile_seal
-UPDATE d_compiles SET changed_id = ?2, joinable = NULL WHERE id = ?1
+UPDATE OR FAIL d_compiles SET changed_id = ?2, joinable = NULL WHERE id = ?1
+
+-- name: span_erase
+DELETE FROM d_spans WHERE id = ?1
 
 -- name: span_write
-REPLACE INTO d_spans (
+INSERT OR FAIL INTO d_spans (
     id, run_id, process_id, changed_id, compile_id, compile_row_id, thread, parent_id, depth,
     start_us, name, detail, duration_us, self_us, wall_us
 ) VALUES (
@@ -95,7 +99,7 @@ REPLACE INTO d_spans (
 )
 
 -- name: spans_lower
-UPDATE d_spans
+UPDATE OR FAIL d_spans
 SET changed_id = ?1, depth = depth - 1, parent_id = iif(parent_id = ?6, nullif(?7, 0), parent_id)
 WHERE run_id = ?2 AND process_id = ?3 AND thread IS nullif(?4, 0) AND id >= ?5
 
@@ -112,16 +116,16 @@ ORDER BY o.id LIMIT ?3
 DELETE FROM d_open_spans WHERE run_id = ?1 AND process_id = ?2
 
 -- name: open_span_write
-INSERT INTO d_open_spans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+INSERT OR FAIL INTO d_open_spans VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
 
 -- name: records_unpair
 DELETE FROM paired_records
 
 -- name: record_pair
-INSERT INTO paired_records VALUES (?1, nullif(?2, 0), nullif(?3, 0), ?4)
+INSERT OR FAIL INTO paired_records VALUES (?1, nullif(?2, 0), nullif(?3, 0), ?4)
 
 -- name: spans_unpair
 DELETE FROM paired_spans
 
 -- name: span_pair
-INSERT INTO paired_spans VALUES (?1, ?2)
+INSERT OR FAIL INTO paired_spans VALUES (?1, ?2)

@@ -15,22 +15,25 @@ WHERE s.id NOT IN (SELECT id FROM d_torch_streams);
 
 DELETE FROM torch_links;
 
--- Of several traces that fit, the last one before the text wins, or else the first one after it.
+-- Some texts name no pid. Of several traces that fit, the last one before the text wins, or else the
+-- first one after it.
 INSERT INTO torch_links
 SELECT DISTINCT t.run_id, t.id, (
     SELECT c.id
     FROM (
         SELECT c.id, c.first_event_id - t.first_event_id AS distance
         FROM d_torch_streams AS c
-        WHERE c.run_id = t.run_id AND c.pid = t.pid AND NOT c.is_text
-            AND (c.rank = t.rank) IS NOT 0
+        WHERE c.run_id = t.run_id AND NOT c.is_text AND iif(
+            t.pid IS NULL, t.rank IS NULL OR c.rank = t.rank,
+            c.pid = t.pid AND (c.rank = t.rank) IS NOT 0
+        )
     ) AS c
     ORDER BY c.distance > 0, abs(c.distance)
     LIMIT 1
 )
 FROM raw_events AS e
 CROSS JOIN d_torch_streams AS fresh ON fresh.id = e.stream_id AND fresh.first_event_id = e.id
-CROSS JOIN d_torch_streams AS t ON t.run_id = fresh.run_id AND t.pid = fresh.pid
+CROSS JOIN d_torch_streams AS t ON t.run_id = fresh.run_id AND (t.pid = fresh.pid OR t.pid IS NULL)
 WHERE e.id BETWEEN :first AND :last AND t.is_text AND t.process_id = t.id;
 
 DELETE FROM torch_links WHERE trace_id IS NULL;

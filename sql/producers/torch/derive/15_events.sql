@@ -20,18 +20,7 @@ SELECT
     CASE WHEN m.name_json GLOB '"*' AND m.ts BETWEEN 0 AND 1e17 THEN m.ph END,
     CAST(m.ts AS INTEGER),
     coalesce(m.args_kernel_name, m.args_autotune_shape, m.args_co_name),
-    m.args_is_backward IS 0,
-    -- These compiles have no span named dynamo.
-    CASE
-        WHEN m.name = 'torch.export' THEN 'export'
-        WHEN m.name = 'fullgraph_capture' THEN 'aot_compile'
-        WHEN m.name = 'compile_fx_aot' THEN 'aoti'
-        WHEN m.name = 'entire_frame_compile' THEN iif(m.args_co_name IS NULL, NULL, 'precompile')
-        WHEN d.frame_id IS NOT NULL OR m.args_compile_id IS NOT 'None' THEN NULL
-        WHEN m.name IN ('AOTAutogradCache.inductor_load', 'vllm.compile_execution_fn') THEN 'load'
-        -- A compile worker, which has no rank, unpickles graphs too.
-        WHEN m.name = 'GraphPickler.loads' AND d.rank IS NOT NULL THEN 'load'
-    END
+    m.args_is_backward IS 0
 FROM raw_events AS e
 CROSS JOIN d_torch_streams AS s ON s.id = e.stream_id
 CROSS JOIN torch_envelope(e.data) AS d

@@ -69,7 +69,27 @@ SELECT
         'python', regexp_extract(m.python_version, '^\S+'),
         'triton', nullif(m.triton_version, ''),
         'cuda', m.cuda_version
-    )), '{}')
+    )), '{}'),
+    json_object(
+        'cudagraphs', m.runtime_cudagraphify_time_us,
+        'run-time tuning', m.runtime_triton_autotune_time_us,
+        'tuning', m.compile_time_autotune_time_us,
+        'kernels', m.triton_compile_time_us,
+        'remote caches', coalesce(m.remote_fx_graph_cache_get_time_us, 0)
+            + coalesce(m.remote_fx_graph_cache_put_time_us, 0)
+            + coalesce(m.pgo_get_remote_code_state_time_us, 0)
+            + coalesce(m.pgo_put_remote_code_state_time_us, 0),
+        'guards', m.guard_latency_us
+    ),
+    json_object(
+        'recompiles', e.compile_id NOT GLOB '*/0'
+            AND coalesce(m.recompile_reason IS NOT NULL OR m.cache_size > 0, 1),
+        -- Dynamo also restarts to change its own assumptions. Only a break has an explanation.
+        'graph_breaks', m.log_format_version IS NOT NULL AND instr(m.restart_reasons, 'Explanation:'),
+        'aot_autograd', m.aotautograd_local_cache_miss_count > 0,
+        'fx_graph', m.inductor_fx_local_cache_miss_count > 0,
+        'compile_id', e.compile_id IS NULL AND m.compile_id IS NOT NULL
+    )
 FROM torch_events AS e
 CROSS JOIN raw_events AS r ON r.id = e.id
 CROSS JOIN torch_config_fields(r.data, e.kind) AS c

@@ -91,7 +91,7 @@ SET name = CASE entry
     WHEN 'load' THEN 'a saved graph'
     ELSE 'a captured graph'
 END
-WHERE id IN (SELECT id FROM torch_marks WHERE entry IS NOT NULL) AND name IS NULL;
+WHERE id BETWEEN :first AND :last AND source = 'torch' AND entry IS NOT NULL AND name IS NULL;
 
 -- A strict export has aot_compile()'s span.
 UPDATE d_compiles

@@ -19,5 +19,5 @@ SELECT
     END
 FROM torch_events AS e
 CROSS JOIN raw_events AS r ON r.id = e.id
-WHERE e.kind NOT IN ('log', 'exception')
+WHERE e.kind NOT IN ('log', 'exception', 'autotune')
     AND (e.kind = 'artifact' OR r.payload_blob IS NOT NULL OR r.payload IS NOT NULL);

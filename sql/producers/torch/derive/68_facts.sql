@@ -37,30 +37,13 @@ FROM (
 
 -- Their ids lie between those of the other notes from the same record.
 INSERT INTO d_notes (id, run_id, process_id, trust, compile_row_id, time_us, kind, tag, amount)
-SELECT (id << 20) + 1100 + n, run_id, process_id, 3, compile_row_id, time_us, 'costs', tag, amount
-FROM (
-    SELECT e.id, e.run_id, e.process_id, m.compile_row_id, e.time_us, k.column1 AS n,
-        k.column2 AS tag, CAST(CASE k.column1
-            WHEN 0 THEN c.runtime_cudagraphify_time_us
-            WHEN 1 THEN c.runtime_triton_autotune_time_us
-            WHEN 2 THEN c.compile_time_autotune_time_us
-            WHEN 3 THEN c.triton_compile_time_us
-            WHEN 4 THEN coalesce(c.remote_fx_graph_cache_get_time_us, 0)
-                + coalesce(c.remote_fx_graph_cache_put_time_us, 0)
-                + coalesce(c.pgo_get_remote_code_state_time_us, 0)
-                + coalesce(c.pgo_put_remote_code_state_time_us, 0)
-            WHEN 5 THEN c.guard_latency_us
-        END AS INTEGER) AS amount
-    FROM torch_metrics AS m
-    CROSS JOIN torch_events AS e ON e.id = m.id
-    CROSS JOIN raw_events AS r ON r.id = m.id
-    CROSS JOIN torch_cost_fields(r.data, e.kind) AS c
-    CROSS JOIN (VALUES
-        (0, 'cudagraphs'), (1, 'run-time tuning'), (2, 'tuning'), (3, 'triton'),
-        (4, 'remote caches'), (5, 'guards')
-    ) AS k
-)
-WHERE amount > 0;
+SELECT
+    (e.id << 20) + 1100 + c.id, e.run_id, e.process_id, 3, m.compile_row_id, e.time_us, 'costs',
+    c.key, c.value
+FROM torch_metrics AS m
+CROSS JOIN json_each(m.costs) AS c
+CROSS JOIN torch_events AS e ON e.id = m.id
+WHERE c.type = 'integer' AND c.value >= 1000 AND c.id < 100;
 
 INSERT INTO d_notes (id, run_id, process_id, trust, time_us, kind, name, amount)
 SELECT

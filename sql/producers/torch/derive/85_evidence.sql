@@ -4,24 +4,12 @@
 -- Their ids lie between those of the other notes from the same record.
 INSERT INTO d_notes (id, run_id, process_id, trust, compile_id, compile_row_id, time_us, kind, tag)
 SELECT
-    (e.id << 20) + 1200 + k.column1, e.run_id, e.process_id, 3, e.compile_id, m.compile_row_id,
-    e.time_us, 'expected', k.column2
+    (e.id << 20) + 1200 + x.id, e.run_id, e.process_id, 3, e.compile_id, m.compile_row_id,
+    e.time_us, 'expected', x.key
 FROM torch_metrics AS m
+CROSS JOIN json_each(m.expected) AS x
 CROSS JOIN torch_events AS e ON e.id = m.id
-CROSS JOIN raw_events AS r ON r.id = m.id
-CROSS JOIN torch_evidence_fields(r.data, e.kind) AS f
-CROSS JOIN (VALUES
-    (0, 'recompiles'), (1, 'graph_breaks'), (2, 'aot_autograd'), (3, 'fx_graph'), (4, 'compile_id')
-) AS k
-WHERE m.phase != 'runtime' AND CASE k.column1
-    WHEN 0 THEN m.phase = 'forward' AND e.compile_id NOT GLOB '*/0'
-        AND coalesce(f.recompile_reason IS NOT NULL OR f.cache_size > 0, 1)
-    -- Dynamo also restarts to change its own assumptions. Only a break comes with an explanation.
-    WHEN 1 THEN f.log_format_version IS NOT NULL AND instr(f.restart_reasons, 'Explanation:')
-    WHEN 2 THEN f.aotautograd_local_cache_miss_count > 0
-    WHEN 3 THEN f.inductor_fx_local_cache_miss_count > 0
-    WHEN 4 THEN e.compile_id IS NULL AND f.compile_id IS NOT NULL
-END;
+WHERE x.value AND iif(x.key = 'recompiles', m.phase = 'forward', m.phase != 'runtime');
 
 -- A lookup is an instant event too.
 INSERT INTO d_notes (id, run_id, process_id, trust, compile_id, time_us, kind, tag, name)
@@ -43,7 +31,7 @@ FROM (
     LIMIT -1 OFFSET 0
 )
 WHERE substr(name, 1, 200) NOT REGEXP '(?x) _BYTECODE$ | ^(?:
-    str | str_table | exception | callable | compile_subject | compiler_import | cpp_build | link | export
+    str | str_table | exception | callable | autotune | compile_subject | compiler_import | cpp_build | link | export
     | (?:bwd_|aot_autograd_backward_)?compilation_metrics(?:_runtime)? | torch_version
     | dynamo_(?:start|output_graph|guards|cpp_guards_str|error|graph_break_reason|side_effects)
     | recompile_reasons | dynamo_cache_(?:entries|bypass|exception) | precompile_cache_bypass

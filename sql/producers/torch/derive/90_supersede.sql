@@ -6,7 +6,8 @@ DELETE FROM torch_touched;
 INSERT INTO torch_touched
 SELECT run_id, process_id, compile_id, EXISTS (
     SELECT 1 FROM d_torch_streams AS own
-    CROSS JOIN d_torch_streams AS text ON text.run_id = own.run_id AND text.pid = own.pid
+    CROSS JOIN d_torch_streams AS text
+        ON text.run_id = own.run_id AND (text.pid = own.pid OR text.pid IS NULL)
     WHERE own.id = t.process_id AND text.process_id = own.id AND text.id != own.id
 )
 FROM (

@@ -3,10 +3,13 @@
 -- columns: duration_us time Recording, text text Outcome, file place
 -- shown: 3
 SELECT
-    *, coalesce(name, 'at run time') || ': '
-        || iif(recordings, counted(recordings, 'recording'), 'none recorded')
-        || iif(partitions > 1, ', in ' || counted(partitions, 'partition'), '')
-        || iif(skips, ', ' || counted(skips, 'skip'), '') AS _text
+    *, CASE
+        WHEN name IS NULL AND NOT recordings AND skips
+            THEN counted(skips, 'skip') || ', for which PyTorch names no function'
+        ELSE named(name) || ': ' || iif(recordings, counted(recordings, 'recording'), 'none recorded')
+            || iif(partitions > 1, ', in ' || counted(partitions, 'partition'), '')
+            || iif(skips, ', ' || counted(skips, 'skip'), '')
+    END AS _text
 FROM (
     SELECT
         c.name, c.file, c.line, min(c.id) AS compile_row_id,

@@ -9,7 +9,7 @@ SELECT
         WHEN 'cudagraphs' THEN 'setting up and recording CUDA graphs'
         WHEN 'run-time tuning' THEN 'tuning kernels at run time'
         WHEN 'tuning' THEN 'tuning while compiling'
-        WHEN 'triton' THEN 'compiling kernels, or waiting for that'
+        WHEN 'kernels' THEN 'compiling kernels, or waiting for that'
         WHEN 'remote caches' THEN 'reading and writing remote caches'
         ELSE 'checking the slowest guards, at each call'
     END AS _text

@@ -26,8 +26,7 @@ CREATE TEMP TABLE torch_marks (
     mark TEXT, -- B or E; anything else is no span
     mark_us INTEGER,
     detail TEXT,
-    forward_only INTEGER,
-    entry TEXT -- for a span that can be a compile of its own
+    forward_only INTEGER
 );
 
 -- Its other records, with what most steps need of them.
@@ -79,7 +78,12 @@ CREATE VIRTUAL TABLE temp.torch_metric_fields USING json_fields(
     inductor_fx_remote_cache_hit_count AS JSON, inductor_fx_local_cache_hit_count, fail_type,
     fail_reason, fail_user_frame_filename, fail_user_frame_lineno, log_format_version,
     restart_reasons, triton_kernel_compile_times_us, cudagraph_skip_reason, pytorch_version,
-    python_version, triton_version, cuda_version
+    python_version, triton_version, cuda_version, runtime_cudagraphify_time_us,
+    runtime_triton_autotune_time_us, compile_time_autotune_time_us, triton_compile_time_us,
+    remote_fx_graph_cache_get_time_us, remote_fx_graph_cache_put_time_us,
+    pgo_get_remote_code_state_time_us, pgo_put_remote_code_state_time_us, guard_latency_us,
+    compile_id, cache_size, recompile_reason, aotautograd_local_cache_miss_count,
+    inductor_fx_local_cache_miss_count
 );
 
 CREATE TEMP TABLE torch_metrics (
@@ -106,7 +110,9 @@ CREATE TEMP TABLE torch_metrics (
     restart_reasons TEXT,
     kernel_times TEXT,
     cudagraph_skip_reason TEXT,
-    versions TEXT
+    versions TEXT,
+    costs TEXT, -- a JSON object of times
+    expected TEXT -- a JSON object: whether the trace must hold each kind of answer
 );
 
 CREATE VIRTUAL TABLE temp.torch_lookup_fields USING json_fields(
@@ -180,18 +186,30 @@ CREATE TEMP TABLE torch_compile_steps (
 CREATE TEMP VIEW torch_span_steps AS
 SELECT
     id, run_id, process_id, thread, mark_us AS time_us, compile_id, name, detail, mark,
-    forward_only, 'torch' AS source, entry,
+    forward_only, 'torch' AS source,
+    CASE name
+        WHEN 'torch.export' THEN 'export'
+        WHEN 'fullgraph_capture' THEN 'aot_compile'
+        WHEN 'compile_fx_aot' THEN 'aoti'
+        WHEN 'entire_frame_compile' THEN 'precompile'
+        ELSE 'load'
+    END AS entry,
     CASE
         WHEN mark = 'E' THEN CASE
-            WHEN name GLOB '*_template_*' OR name GLOB 'CachingAutotuner.*'
-                OR name IN ('CUDAGraphNode.record', 'compile_file', 'fx_codegen_and_compile')
-            THEN 'tells'
+            WHEN name IN ('CUDAGraphNode.record', 'compile_file', 'fx_codegen_and_compile')
+                OR instr(name, '_template_') OR instr(name, 'CachingAutotuner.') THEN 'tells'
         END
-        WHEN entry IS NOT NULL THEN iif(entry = 'load', 'joins', 'opens')
         WHEN name = 'async_compile.wait' THEN 'waits'
+        -- These compiles have no span named dynamo. Only a precompile's load names its function.
+        WHEN name IN ('torch.export', 'fullgraph_capture', 'compile_fx_aot')
+            OR name = 'entire_frame_compile' AND detail IS NOT NULL THEN 'opens'
+        WHEN compile_id IS NOT NULL THEN NULL
+        -- A compile worker, which has no rank, unpickles graphs too.
+        WHEN name IN ('AOTAutogradCache.inductor_load', 'vllm.compile_execution_fn')
+            OR name = 'GraphPickler.loads' AND rank IS NOT NULL THEN 'joins'
     END AS role
 FROM torch_marks
-WHERE mark IN ('B', 'E')
+WHERE mark = 'B' OR mark = 'E'
 UNION ALL
 SELECT
     id, run_id, process_id, thread, time_us, compile_id, NULL, NULL,
