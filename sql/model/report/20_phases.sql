@@ -29,10 +29,10 @@ named AS MATERIALIZED (
     UNION ALL
     SELECT 'not attributed', 0, us, 'in a compile, but in none of its spans'
     FROM (
-        SELECT total(own_us) - (SELECT sum(us) FROM named) AS us FROM d_timed_compiles
+        SELECT total(own_us) - (SELECT total(us) FROM named) AS us FROM d_timed_compiles
         WHERE run_id = :run AND source NOT IN d_builders
     )
-    WHERE us > 0
+    WHERE us > 0 AND EXISTS (SELECT 1 FROM d_spans WHERE run_id = :run)
 )
 SELECT
     name, count, CAST(us AS INTEGER) AS self_us, us / nullif(sum(us) OVER (), 0) AS share,

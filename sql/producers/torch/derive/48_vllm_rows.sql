@@ -43,7 +43,8 @@ FROM torch_vllm_starts
 WHERE is_text
 ON CONFLICT (id) DO UPDATE
 SET changed_id = :last, entry = excluded.entry, status = excluded.status, name = excluded.name,
-    start_us = excluded.start_us, duration_us = excluded.duration_us;
+    start_us = excluded.start_us, duration_us = excluded.duration_us
+WHERE status != 'failed';
 
 UPDATE d_compiles
 SET changed_id = :last, status = 'failed', fail_type = 'LoadFailure',

@@ -17,6 +17,7 @@ WHERE s.name = 'fx_codegen_and_compile' AND s.compile_row_id IS NOT NULL AND EXI
         AND c.name = 'GraphPickler.loads'
 );
 
+-- An open span is left alone, or what follows in it would take its compile only in later slices.
 -- The hook names a worker's parent. In saved traces, a rank's worker could be any rank's.
 UPDATE d_spans
 SET compile_id = w.compile_id, compile_row_id = w.compile_row_id,
@@ -29,9 +30,10 @@ FROM (
         CROSS JOIN d_spans AS s INDEXED BY d_spans_unowned
             ON s.run_id = w.run_id AND s.start_us BETWEEN w.start_us AND w.end_us
         WHERE w.end_id BETWEEN :first AND :last AND s.compile_row_id IS NULL
+            AND s.duration_us IS NOT NULL
         UNION
         SELECT id, run_id, process_id, start_us FROM d_spans
-        WHERE id BETWEEN :first << 20 AND :last << 20 AND +compile_row_id IS NULL
+        WHERE changed_id BETWEEN :first AND :last AND +compile_row_id IS NULL AND duration_us IS NOT NULL
             AND EXISTS (SELECT 1 FROM d_torch_waits AS w WHERE w.run_id = d_spans.run_id)
     ) AS s
     CROSS JOIN d_torch_waits AS w ON w.run_id = s.run_id AND w.end_us >= s.start_us
