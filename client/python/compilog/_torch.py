@@ -13,7 +13,7 @@ import re
 import sys
 from typing import Any
 
-from . import _callables, _entries, _exceptions, _inductor, _stream
+from . import _callables, _entries, _exceptions, _inductor, _stances, _stream
 from ._imports import when_imported
 from ._loggers import Listener, feign_a_handler, tap_logger
 from ._shield import shield_trace
@@ -183,3 +183,4 @@ def attach() -> None:
     when_imported("vllm.logger", _tap_vllm)
     _entries.watch()
     _inductor.watch()
+    _stances.watch()

@@ -43,5 +43,6 @@ WHERE substr(name, 1, 200) NOT REGEXP '(?x) _BYTECODE$ | ^(?:
     | guard_on_data_dependent_error | propagate_real_tensors\w* | mis(?:sing|matched)_fake_kernel
     | make_fx_fail_partial | torch\._functorch\.config | triton_kernel_info | compiler_collective
     | compile_worker(?:_status|_sidecar_death)? | eager_compile_backwards_failure | vllm_\w+
+    | recompile_refused | eager_stance
 )$'
 ON CONFLICT DO UPDATE SET count = count + excluded.count;

@@ -13,6 +13,9 @@ WITH own AS MATERIALIZED (
     SELECT tag FROM expected AS e
     WHERE tag IN ('recompiles', 'graph_breaks') AND NOT EXISTS (
         SELECT 1 FROM d_notes AS n WHERE n.compile_row_id = e.compile_row_id AND n.kind = e.tag
+    ) AND NOT EXISTS (
+        -- Under error_on_recompile, PyTorch raises before it logs the reasons.
+        SELECT 1 FROM d_compiles AS c WHERE c.id = e.compile_row_id AND c.fail_type = 'RecompileError'
     )
     UNION
     SELECT 'graph_breaks' FROM own
