@@ -12,7 +12,7 @@ from ._imports import when_imported
 
 
 def _watch_refusals(dynamo: Any) -> None:
-    """The stance works out its reasons just before it raises, and imports this function only then."""
+    """The stance imports this function, and asks it for the reasons, just before it raises."""
     explain = dynamo.guards.get_and_maybe_log_recompilation_reasons
 
     @functools.wraps(explain)

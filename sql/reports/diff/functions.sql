@@ -7,15 +7,9 @@ WITH own AS MATERIALIZED (
         coalesce(regexp_extract(file, '([^/]*?)(?:\.\d+)?$'), '') AS base_name,
         sum(l.state = 'hit') AS hits, sum(l.state = 'miss') AS misses,
         sum(l.state = 'bypass') AS bypasses,
-        (
-            SELECT r.reason FROM recompiles AS r
-            WHERE (r.run_id, r.process_id, r.compile_id) = (c.run_id, c.process_id, c.compile_id)
-                AND r.compile_row_id = c.id
-        ) AS reason
+        (SELECT r.reason FROM recompiles AS r WHERE r.compile_row_id = c.id) AS reason
     FROM d_own_compiles AS c
-    LEFT JOIN cache_lookups AS l
-        ON l.run_id = c.run_id AND l.process_id = c.process_id AND l.compile_id IS c.compile_id
-            AND l.compile_row_id = c.id
+    LEFT JOIN cache_lookups AS l ON l.compile_row_id = c.id
     WHERE c.run_id IN (:old, :new)
     GROUP BY c.id
 ), places AS (
