@@ -65,25 +65,23 @@ static json_t *option_json(const struct invocation *call, const char *name)
     return option_given(call, name) ? query_string(option_value(call, name)) : json_null();
 }
 
-/* `scope` has a run_id, and may have a process_id and a compile_id. */
+/* `scope` has a run_id, and may have a process_id, a compile_id and a compile's id. */
 static int show_texts(struct invocation *call, json_t *scope, bool as_json)
 {
     struct asker asker = {.session = call->session};
-    json_t *params =
-        json_pack("{s:O, s:O, s:O, s:o, s:o}", "run", row_value(scope, "run_id"), "process",
-                  row_value(scope, "process_id"), "compile_id", row_value(scope, "compile_id"),
-                  "stage", option_json(call, "graph"), "name", option_json(call, "artifact"));
-    json_t *texts = ask_rows(&asker, "show/texts", json_incref(params));
-    json_t *others =
-        json_array_size(texts) ? NULL : ask_row(&asker, "show/names", json_incref(params));
-    json_decref(params);
-    if (!others)
+    json_t *texts = ask_rows(
+        &asker, "show/texts",
+        json_pack("{s:O, s:O, s:O, s:O, s:o, s:o}", "run", row_value(scope, "run_id"), "process",
+                  row_value(scope, "process_id"), "compile_id", row_value(scope, "compile_id"), "id",
+                  row_value(scope, "id"), "stage", option_json(call, "graph"), "name",
+                  option_json(call, "artifact")));
+    json_t *first = json_array_get(texts, 0);
+    if (!first || !row_is_null(first, "event_id"))
         return reply_print(call, ask_finish(&asker, texts), as_json, print_texts);
 
     const char *what = option_given(call, "graph") ? "graph" : "artifact";
     print_note("there is no %s '%s' here; there are: %s", what, option_value(call, what),
-               row_is_null(others, "names") ? "none" : row_text(others, "names"));
-    json_decref(others);
+               row_text(first, "name"));
     json_decref(texts);
     return EXIT_FAILURE;
 }
