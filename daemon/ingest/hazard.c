@@ -10,7 +10,6 @@ enum {
     PROBED_BYTES = 4 << 20,
     NOTED_BYTES = 16 << 20,
     SPARE_BYTES = 32 << 20, /* for everything else */
-    COPIES = 3,             /* the record, its compressed form and SQLite's row */
     STRIKES_MOST = 3
 };
 
@@ -69,6 +68,13 @@ void hazard_arm(struct hazard *hazard, size_t frame_bytes)
                   (struct strikes){earlier.count + 1, is_least ? frame_bytes : earlier.bytes});
 }
 
+/* The record's copy, and for what is not stored in parts its compressed form and SQLite's row. */
+static size_t storing_bytes(size_t frame_bytes)
+{
+    return frame_bytes +
+           2 * (frame_bytes < COMPILOG_MAX_DATA_BYTES ? frame_bytes : COMPILOG_MAX_DATA_BYTES);
+}
+
 void hazard_judge(struct hazard *hazard, struct frame *frame)
 {
     bool partial = frame->type == FRAME_PARTIAL;
@@ -79,7 +85,7 @@ void hazard_judge(struct hazard *hazard, struct frame *frame)
                      "a record of %zu bytes: the collector died %d times on one of its size, "
                      "perhaps for lack of memory",
                      frame->bytes, STRIKES_MOST);
-    else if (hazard_has_room(frame, (COPIES + partial) * frame->bytes))
+    else if (hazard_has_room(frame, storing_bytes(frame->bytes) + (partial ? frame->bytes : 0)))
         hazard_arm(hazard, frame->bytes);
     if (partial && frame->type == FRAME_REFUSED)
         frame_skip_bodies(frame);

@@ -1,7 +1,7 @@
 /*
  * trim.c: a run has parts: its records with their blobs, and its rows in each derived table. The
  * largest part gives up its oldest rows. So the small tables, which hold the run's totals, stay
- * whole until they are what fills it, and no table or producer needs naming here.
+ * whole until they are what fills it, and no producer needs naming here.
  */
 #include "daemon/store/trim.h"
 

@@ -3,13 +3,16 @@
 -- name: trim_run_bytes
 SELECT stored_bytes FROM runs WHERE id = ?1 AND NOT pinned;
 
--- What is left of stored_bytes when no record is, such as processes, cannot go.
+-- What is left of stored_bytes when no record is, such as processes, cannot go. The compiles hold
+-- the run's totals, so they count for an eighth.
 -- name: trim_largest_part
-SELECT 'raw_events', stored_bytes FROM raw_runs
-WHERE id = ?1 AND (event_count > 0 OR EXISTS (SELECT 1 FROM raw_blob_uses WHERE run_id = ?1))
-UNION ALL
-SELECT part, bytes FROM d_run_bytes WHERE run_id = ?1 AND bytes > 0
-ORDER BY 2 DESC LIMIT 1;
+SELECT part, bytes FROM (
+    SELECT 'raw_events' AS part, stored_bytes AS bytes FROM raw_runs
+    WHERE id = ?1 AND (event_count > 0 OR EXISTS (SELECT 1 FROM raw_blob_uses WHERE run_id = ?1))
+    UNION ALL
+    SELECT part, bytes FROM d_run_bytes WHERE run_id = ?1 AND bytes > 0
+)
+ORDER BY iif(part = 'd_compiles', bytes / 8, bytes) DESC LIMIT 1;
 
 -- name: trim_part_bytes
 SELECT bytes FROM d_run_bytes WHERE run_id = ?1 AND part = ?2;

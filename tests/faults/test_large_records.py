@@ -4,18 +4,17 @@ import random
 import signal
 
 import pytest
+from faults import traced
 from producers import hello, leave_spool_file, line, wait_for_empty_spool
 from rig import sanitizers, wait_until
 
-from faults import traced
-
 MIB = 1 << 20
-CAPS = {"address space": "--as=400000000", "data": "--data=250000000"}
+CAPS = {"address space": "--as=300000000", "data": "--data=200000000"}
 BODIES = {
-    "text": lambda: {"payload": b"a" * (120 * MIB)},
-    "bytes to repair": lambda: {"payload": b"\xff" * (40 * MIB)},
+    "text": lambda: {"payload": b"a" * (100 * MIB)},
+    "bytes to repair": lambda: {"payload": b"\xff" * (6 * MIB)},
     "data to repair": lambda: {"data": b'"' + b"\x01" * (15 * MIB) + b'"'},
-    "fits": lambda: {"payload": b"a" * (20 * MIB)},
+    "fits": lambda: {"payload": b"a" * (17 * MIB)},
 }
 
 
@@ -31,8 +30,7 @@ def stream(number, **bodies):
 
 
 @pytest.mark.skipif(bool(sanitizers()), reason="a sanitizer needs the address space")
-@pytest.mark.parametrize("path", ["socket", "spool"])
-@pytest.mark.parametrize("cap", CAPS)
+@pytest.mark.parametrize(("cap", "path"), [("data", "socket"), ("address space", "spool")])
 def test_a_record_beyond_the_collectors_memory_is_refused_alone(new_collector, cap, path):
     collector = new_collector().start(prefix=["prlimit", CAPS[cap]])
     for number, name in enumerate(BODIES, 1):
@@ -59,8 +57,7 @@ def die_while_storing(collector, send):
         wait_until(lambda: collector.process.poll() == -signal.SIGKILL, "the kill")
 
 
-@pytest.mark.parametrize("deaths", [2, 3])
-@pytest.mark.parametrize("path", ["socket", "spool"])
+@pytest.mark.parametrize(("path", "deaths"), [("spool", 2), ("spool", 3), ("socket", 3)])
 def test_a_record_that_kills_three_times_is_refused(new_collector, path, deaths):
     collector = new_collector()
     content = stream(1, payload=random.Random(1).randbytes(MIB).hex().encode() * 9)

@@ -2,8 +2,9 @@
 
 import json
 import random
+import sqlite3
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 from producers import USED_BYTES
@@ -153,6 +154,20 @@ def test_a_trimmed_run_keeps_its_totals_through_a_restart_and_a_rebuild(new_coll
     assert collector.rows(totals) == [(401, 401_000)]
 
 
+def test_compiles_go_last_and_the_answer_then_doubts_its_totals(new_collector):
+    collector = start(new_collector, 2 * MB)
+    text_of_gap = "SELECT text FROM gaps WHERE gap = 'trimmed'"
+    with live_run(collector, "server", map(compile_result, range(4000))) as server:
+        assert "totals still count them" in collector.value(text_of_gap)
+        assert collector.value("SELECT count(*) FROM compiles") == 4000
+        server.send(*map(compile_result, range(4000, 7000)))
+        server.sync()
+        settle(collector)
+    assert "totals may be too low" in collector.value(text_of_gap)
+    [(count, first, last)] = collector.rows("SELECT count(*), min(id), max(id) FROM compiles")
+    assert (first, last) == (7001 - count, 7000) and count < 7000
+
+
 def test_trimming_spares_the_blobs_that_later_records_and_other_runs_use(new_collector):
     collector = start(new_collector, 3 * MB)
     shared, base = text(-1, 30_000), text(-2, 30_000)
@@ -171,6 +186,25 @@ def test_trimming_spares_the_blobs_that_later_records_and_other_runs_use(new_col
     assert collector.value("SELECT count(*) FROM raw_blobs") == 0
 
 
+@contextmanager
+def sizes_watched(collector):
+    """Gathers the file's sizes, with the pages that are still in the write-ahead log."""
+    sizes, done = [], threading.Event()
+
+    def watch():
+        with closing(sqlite3.connect(f"file:{collector.database}?mode=ro", uri=True)) as database:
+            while not done.wait(0.002):
+                sizes.append(4096 * database.execute("PRAGMA page_count").fetchall()[0][0])
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield sizes
+    finally:
+        done.set()
+        watcher.join()
+
+
 @needs_root
 @pytest.mark.parametrize("kind", ["half pages", "derived rows"])
 def test_a_flood_costs_its_sender_alone_and_the_file_keeps_its_margin(new_collector, kind):
@@ -183,21 +217,10 @@ def test_a_flood_costs_its_sender_alone_and_the_file_keeps_its_margin(new_collec
         run(*socat, input="".join(json.dumps(frame) + "\n" for frame in frames))
 
     count, make = FLOODS[kind]
-    sizes, done = [], threading.Event()
-
-    def watch():
-        while not done.wait(0.02):
-            sizes.append(collector.database.stat().st_size)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+    with sizes_watched(collector) as sizes:
         add_run(collector, "flood", *map(make, range(3 * count)))
         settle(collector)
-    finally:
-        done.set()
-        watcher.join()
-    assert max(*sizes, collector.database.stat().st_size) <= budget * 17 / 16 + 3 * QUEUE + SLICE
+    assert budget * 0.9 < max(sizes) <= budget * 17 / 16 + 3 * QUEUE + SLICE
     assert collector.value(USED_BYTES) <= budget * 65 / 64
     assert collector.value("SELECT sum(event_count) FROM runs WHERE uid = 60001") == 3
     assert collector.status()["removed_runs"] == 0

@@ -130,7 +130,7 @@ class Mix(Blows):
             self.leaving = self.collector.process
 
     def pump(self):
-        return all([sender.pump() for sender in self.active])
+        return sum(not sender.pump() for sender in self.active) == 0
 
     def open(self):
         """A quiet sender never connects again, so only its process shows that it lives."""
@@ -239,7 +239,8 @@ class Mix(Blows):
                 for other, run in self.runs.items()
                 if other in runs and other in self.ended and not run["pinned"]
                 and not runs[other]["partial"]
-                and run["uid"] == (uid if IS_ROOT else run["uid"]) and run["touched_us"] < touched_us
+                and run["uid"] == (uid if IS_ROOT else run["uid"])
+                and run["touched_us"] < touched_us
             ]  # fmt: skip
             assert not older, f"{name} went before {older}"
         if for_size and not gone & self.asked:

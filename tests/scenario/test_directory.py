@@ -7,7 +7,7 @@ import pytest
 from rig import TIMEOUT, wait_until
 
 WAYS = {
-    "removed": lambda path: shutil.rmtree(path),
+    "removed": shutil.rmtree,
     "moved": lambda path: path.rename(path.with_name("elsewhere")),
     "emptied": lambda path: [file.unlink() for file in path.iterdir() if not file.is_dir()],
 }
