@@ -157,15 +157,16 @@ def test_a_trimmed_run_keeps_its_totals_through_a_restart_and_a_rebuild(new_coll
 def test_compiles_go_last_and_the_answer_then_doubts_its_totals(new_collector):
     collector = start(new_collector, 2 * MB)
     text_of_gap = "SELECT text FROM gaps WHERE gap = 'trimmed'"
-    with live_run(collector, "server", map(compile_result, range(4000))) as server:
+    first_records = (compile_result(i, "x" * 800) for i in range(2000))
+    with live_run(collector, "server", first_records) as server:
         assert "totals still count them" in collector.value(text_of_gap)
-        assert collector.value("SELECT count(*) FROM compiles") == 4000
-        server.send(*map(compile_result, range(4000, 7000)))
+        assert collector.value("SELECT count(*) FROM compiles") == 2000
+        server.send(*map(compile_result, range(2000, 9000)))
         server.sync()
         settle(collector)
     assert "totals may be too low" in collector.value(text_of_gap)
     [(count, first, last)] = collector.rows("SELECT count(*), min(id), max(id) FROM compiles")
-    assert (first, last) == (7001 - count, 7000) and count < 7000
+    assert (first, last) == (9001 - count, 9000) and count < 9000
 
 
 def test_trimming_spares_the_blobs_that_later_records_and_other_runs_use(new_collector):
