@@ -12,7 +12,8 @@
 #include <sys/queue.h>
 
 enum {
-    MAX_OPEN_SPANS = 512, /* in a process. Past that, the oldest stays open for good. */
+    MAX_OPEN_SPANS = 512,   /* in a process. Past that, the oldest stays open for good. */
+    MAX_OVERLAP_DEPTH = 40, /* a deeper span ends with any around it, which bounds lowering */
     ID_SHIFT = 20
 };
 
@@ -273,7 +274,8 @@ int64_t spans_end(struct spans *spans, const struct mark *mark)
     }
     /* A root takes with it what is left open, so that one lost end cannot nest all that follows. */
     int left;
-    while (span->depth == 0 && (left = innermost(process, mark->thread, NULL)) > index)
+    while ((left = innermost(process, mark->thread, NULL)) > index &&
+           (span->depth == 0 || process->open[left]->depth > MAX_OVERLAP_DEPTH))
         span_close(spans, process, (size_t)left, mark);
     int64_t id = span->begin.id << ID_SHIFT;
     span_close(spans, process, (size_t)index, mark);

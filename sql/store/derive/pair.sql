@@ -99,7 +99,7 @@ INSERT OR FAIL INTO d_spans (
 )
 
 -- name: spans_lower
-UPDATE OR FAIL d_spans
+UPDATE OR FAIL d_spans INDEXED BY d_spans_by_run
 SET changed_id = ?1, depth = depth - 1, parent_id = iif(parent_id = ?6, nullif(?7, 0), parent_id)
 WHERE run_id = ?2 AND process_id = ?3 AND thread IS nullif(?4, 0) AND id >= ?5
 

@@ -53,7 +53,7 @@ SELECT :last, 'cache_lookups', x.id, x.run_id
 FROM torch_touched AS t
 CROSS JOIN d_cache_lookups AS x INDEXED BY d_cache_lookups_in_doubt
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
-WHERE x.trust < 3 AND EXISTS (
+WHERE t.has_twin AND x.trust < 3 AND EXISTS (
     SELECT 1 FROM d_cache_lookups AS y
     WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.compile_id IS t.compile_id
         AND y.cache = x.cache AND y.trust > x.trust
@@ -64,7 +64,7 @@ SELECT :last, 'artifacts', x.id, x.run_id
 FROM torch_touched AS t
 CROSS JOIN d_artifacts AS x INDEXED BY d_artifacts_in_doubt
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
-WHERE x.trust < 3 AND EXISTS (
+WHERE x.trust < 3 AND x.trust < 2 + t.has_twin AND EXISTS (
     SELECT 1 FROM d_artifacts AS y
     WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.compile_id IS t.compile_id
         AND y.trust > x.trust AND (
@@ -73,15 +73,21 @@ WHERE x.trust < 3 AND EXISTS (
         )
 )
 UNION ALL
+-- This reads only the notes that go, however often the compile id has been used.
 SELECT :last, x.kind, x.id, x.run_id
 FROM torch_touched AS t
-CROSS JOIN d_notes AS x INDEXED BY d_notes_in_doubt
+CROSS JOIN (
+    VALUES ('graph_breaks'), ('recompiles'), ('specializations'), ('cudagraph_skips')
+) AS k
+CROSS JOIN d_notes AS x INDEXED BY d_notes_by_trust
     ON x.run_id = t.run_id AND x.process_id = t.process_id AND x.compile_id IS t.compile_id
-WHERE x.kind IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips')
-    AND x.trust < 3 AND EXISTS (
-    SELECT 1 FROM d_notes AS y
-    WHERE y.run_id = t.run_id AND y.kind = x.kind AND y.process_id = t.process_id
-        AND y.compile_id IS t.compile_id AND y.trust > x.trust
+        AND x.kind = k.column1
+WHERE x.kind IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips') AND x.trust < (
+    SELECT y.trust FROM d_notes AS y INDEXED BY d_notes_by_trust
+    WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.compile_id IS t.compile_id
+        AND y.kind = k.column1
+        AND y.kind IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips')
+    ORDER BY y.trust DESC
 );
 
 DELETE FROM d_compiles

@@ -40,8 +40,11 @@ WHERE phase = 'forward';
 
 -- The rows that another may supersede, without the many that a repeated compile id has.
 CREATE INDEX d_compiles_in_doubt ON d_compiles (run_id, process_id, compile_id) WHERE trust < 3;
-CREATE INDEX d_artifacts_in_doubt ON d_artifacts (run_id, process_id, compile_id) WHERE trust < 3;
+CREATE INDEX d_artifacts_in_doubt ON d_artifacts (run_id, process_id, compile_id, trust)
+WHERE trust < 3;
 CREATE INDEX d_notes_in_doubt ON d_notes (run_id, process_id, compile_id) WHERE trust < 3;
+CREATE INDEX d_notes_by_trust ON d_notes (run_id, process_id, compile_id, kind, trust)
+WHERE kind IN ('graph_breaks', 'recompiles', 'specializations', 'cudagraph_skips');
 CREATE INDEX d_cache_lookups_in_doubt ON d_cache_lookups (run_id, process_id, compile_id)
 WHERE trust < 3;
 
