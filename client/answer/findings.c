@@ -5,11 +5,14 @@ enum {
     MAX_FILES = 96,
     SHOWN_FINDINGS = 10,
     SHOWN_OF_EACH_KIND = 3,
+    URGENCY_OF_A_LIBRARY = 3,
 };
 
 static int compare_findings(const json_t *a, const json_t *b)
 {
-    int order = (int)(row_integer(a, "urgency") - row_integer(b, "urgency"));
+    int order = (int)(row_integer(b, "stopped") - row_integer(a, "stopped"));
+    if (!order)
+        order = (int)(row_integer(a, "urgency") - row_integer(b, "urgency"));
     int64_t a_us = row_integer(a, "cost_us");
     int64_t b_us = row_integer(b, "cost_us");
     return order ? order : (a_us < b_us) - (a_us > b_us);
@@ -40,6 +43,11 @@ static json_t *row_of(const json_t *finding, size_t ranks_in_run)
         json_object_set_new(row, "ranks", json_string(buf_text(&ranks)));
     buf_free(&ranks);
     json_object_set(row, "remedy", row_value(row_value(finding, "remedy"), "text"));
+    /* The compiler's own advice is for when we have none, and the user can follow it. */
+    if (row_is_null(finding, "remedy") && urgency < URGENCY_OF_A_LIBRARY) {
+        json_object_set(row, "hint", row_value(finding, "hint"));
+        json_object_set(row, "link", row_value(finding, "link"));
+    }
     return row;
 }
 
@@ -72,12 +80,13 @@ static void lay_out(json_t *report, const json_t *findings)
     for (size_t i = 0; i < json_array_size(findings); i++)
         json_array_append_new(rows, row_of(json_array_get(findings, i), ranks));
     fold(rows);
-    section_add_new(report,
-                    (struct section){.title = "Findings",
-                                     .columns = "cost_us time Cost, title text, file place, ranks "
-                                                "aside, detail detail, within detail within, "
-                                                "remedy detail Fix:, command command"},
-                    rows);
+    section_add_new(
+        report,
+        (struct section){.title = "Findings",
+                         .columns = "cost_us time Cost, title text, file place, ranks "
+                                    "aside, command link, detail detail, within detail within, "
+                                    "remedy detail Fix:, hint detail Hint:, link detail See"},
+        rows);
 }
 
 void findings_add(struct asker *asker, json_t *report, const json_t *run)

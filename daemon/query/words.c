@@ -3,6 +3,7 @@
 
 #include "common/str.h"
 #include "common/text.h"
+#include "daemon/base/functions/regex.h"
 
 #define EXPLANATION "Explanation: "
 
@@ -68,17 +69,67 @@ static void sql_gist(sqlite3_context *context, int argc, sqlite3_value **argv)
          sqlite3_mprintf("%.*s%s%.*s", len, message, joint, (int)strcspn(next, "\n"), next));
 }
 
-static void sql_is_users(sqlite3_context *context, int argc, sqlite3_value **argv)
+static json_t *json_of(sqlite3_value *value)
+{
+    return text_of(value) ? json_loads(text_of(value), 0, NULL) : NULL;
+}
+
+static void sql_filled(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
     (void)argc;
-    static const char *const installed[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
-                                            "/lib64/python3",  "/usr/include/",   "/usr/lib/"};
-    const char *file = text_of(argv[0]);
-    bool own =
-        file && (*file != '<' || text_starts(file, "<ipython") || text_starts(file, "<stdin"));
-    for (size_t i = 0; own && i < sizeof installed / sizeof *installed; i++)
-        own = !strstr(file, installed[i]);
-    sqlite3_result_int(context, own);
+    const char *rest = text_of(argv[0]);
+    json_t *facts = json_of(argv[1]);
+    struct buf out = {0};
+    while (rest && *rest) {
+        size_t len = *rest == '{' ? strspn(rest + 1, "abcdefghijklmnopqrstuvwxyz_") : 0;
+        if (!len || rest[len + 1] != '}') {
+            buf_putc(&out, *rest++);
+            continue;
+        }
+        const char *fact = json_string_value(json_object_getn(facts, rest + 1, len));
+        buf_puts(&out, fact ? fact : "");
+        rest = fact ? rest + len + 2 : NULL;
+    }
+    json_decref(facts);
+    if (rest)
+        function_return_text(context, &out);
+    else
+        buf_free(&out);
+}
+
+/* Adds the texts of an array, and of the arrays in it, as keys: an object keeps their order. */
+static void gather(json_t *distinct, const json_t *items)
+{
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        const json_t *item = json_array_get(items, i);
+        for (size_t k = 0; k < (json_is_array(item) ? json_array_size(item) : 1); k++) {
+            const json_t *text = json_is_array(item) ? json_array_get(item, k) : item;
+            json_object_set_new(distinct, json_string_value(text), json_null());
+        }
+    }
+}
+
+static void sql_listed(sqlite3_context *context, int argc, sqlite3_value **argv)
+{
+    (void)argc;
+    json_t *items = json_of(argv[0]);
+    json_t *distinct = json_object();
+    gather(distinct, items);
+    size_t count = json_object_size(distinct);
+    size_t most = (size_t)sqlite3_value_int64(argv[1]);
+    size_t done = 0;
+    struct buf out = {0};
+    for (void *at = json_object_iter(distinct); at && done < most; done++) {
+        const char *joint = done + 1 == count ? " and " : ", ";
+        buf_printf(&out, "%s%s", done ? joint : "", json_object_iter_key(at));
+        at = json_object_iter_next(distinct, at);
+    }
+    if (done < count)
+        buf_printf(&out, " and %s more", text_count((int64_t)(count - done)).text);
+    if (count)
+        function_return_text(context, &out);
+    json_decref(distinct);
+    json_decref(items);
 }
 
 struct scope scope_of(const json_t *asked)
@@ -118,9 +169,10 @@ int words_register(sqlite3 *db, struct scope *scope)
         int arguments;
         void (*call)(sqlite3_context *, int, sqlite3_value **);
     } functions[] = {
-        {"counted", 2, sql_counted},   {"counted", 3, sql_counted},   {"duration", 1, sql_duration},
-        {"size", 1, sql_size},         {"named", 1, sql_named},       {"gist", 1, sql_gist},
-        {"is_users", 1, sql_is_users}, {"in_scope", 2, sql_in_scope}, {"scoped", 0, sql_scoped},
+        {"counted", 2, sql_counted}, {"counted", 3, sql_counted}, {"duration", 1, sql_duration},
+        {"size", 1, sql_size},       {"named", 1, sql_named},     {"gist", 1, sql_gist},
+        {"filled", 2, sql_filled},   {"listed", 2, sql_listed},   {"in_scope", 2, sql_in_scope},
+        {"scoped", 0, sql_scoped},
     };
     int code = SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)

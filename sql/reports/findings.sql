@@ -2,6 +2,6 @@
 SELECT
     part, others AS others_json, name, kind, urgency, title, detail, cause, subject, file, line,
     user_file, user_line, count, cost_us, ranks AS ranks_json, reasons AS reasons_json,
-    remedy AS remedy_json, command, compile_row_id, event_id
+    remedy AS remedy_json, hint, link, stopped, test, command, compile_row_id, event_id
 FROM d_full_findings
 WHERE run_id = :run;

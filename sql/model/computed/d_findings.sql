@@ -4,5 +4,5 @@ CREATE TABLE d_findings (
     run_id, part, others, kind, urgency, title, detail, command, name, file, line, count, cost_us,
     compile_row_id, event_id, cause, subject, user_file, user_line,
     process_ids, -- a JSON array, from which the ranks come
-    reasons, remedy
+    reasons, remedy, hint, link, stopped, test
 )

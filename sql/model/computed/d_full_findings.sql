@@ -1,7 +1,9 @@
 -- d_findings, with what a finding's file may leave out.
 CREATE TEMP VIEW d_full_findings AS SELECT
-    run_id, part, others, kind, coalesce(urgency, 2) AS urgency, title, detail, name, file, line,
-    count, cost_us, compile_row_id, event_id, reasons, remedy,
+    run_id, part, others, kind, coalesce(urgency, 2) AS urgency, detail, name, file, line, test,
+    title || coalesce(' in ' || test, '') AS title,
+    count, cost_us, compile_row_id, event_id, reasons, remedy, hint, link,
+    coalesce(stopped, 0) AS stopped,
     coalesce(command, 'show ' || coalesce(compile_row_id, event_id)) AS command,
     coalesce(cause, 'unknown') AS cause,
     coalesce(subject, name) AS subject,

@@ -17,6 +17,10 @@ CREATE TEMP VIEW findings AS SELECT
     ranks, -- A JSON array of the ranks that it holds for, empty if the run has none.
     reasons, -- For recompiles, a JSON array of each cause with its text, count and remedy.
     remedy, -- A JSON object of text and settings, or NULL.
+    test, -- The test that was running, under pytest.
+    hint, -- The compiler's own advice, where it gave any.
+    link, -- Its own page on the matter.
+    stopped, -- 1 if it is known to have ended a process or a thread.
     command, -- The arguments of a compilog command that digs deeper.
     compile_row_id, -- A compile that shows it.
     event_id -- A record that shows it.

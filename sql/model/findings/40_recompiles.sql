@@ -1,38 +1,172 @@
--- Recompiles by function, with the guard that failed last, and the first if it is of another form.
--- Their cost includes their backwards.
-WITH costs AS MATERIALIZED (
-    SELECT process_id, compile_id, total(duration_us) AS cost_us
-    FROM d_own_compiles
-    WHERE run_id = :run
-    GROUP BY 1, 2
-), each AS (
-    SELECT r.*, c.cost_us,
-        row_number() OVER (PARTITION BY r.process_id, r.compile_id ORDER BY r.id) AS nth,
-        first_value(r.reason) OVER (PARTITION BY r.name, r.file, r.line ORDER BY r.id) AS earliest
+-- Recompiles by function, with each cause. `reason` is the guard that failed last, and
+-- `first_reason` the first if it is of another form. Their cost includes their backwards.
+--
+-- A producer gives its knowledge in each note's `facts`: a `cause`, the `guard` and its `place`, the
+-- `input` and its `dimension`, the values that it `was` and is `now`, and its own `hint`.
+WITH causes AS MATERIALIZED (
+    SELECT position, cause, pattern, text FROM d_causes WHERE run_id = :run AND topics = 'recompile'
+), remedies AS MATERIALIZED (
+    SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
+), later_costs AS MATERIALIZED (
+    SELECT (
+        SELECT max(k.id) FROM d_compiles AS k
+        WHERE (k.run_id, k.process_id, k.compile_id) = (c.run_id, c.process_id, c.compile_id)
+            AND k.phase = 'forward' AND k.trust = c.trust AND k.id < c.id
+    ) AS id, total(duration_us) AS cost_us
+    FROM d_own_compiles AS c
+    WHERE run_id = :run AND phase != 'forward'
+    GROUP BY 1
+), unlogged AS MATERIALIZED (
+    SELECT note_id, recompiles FROM d_unlogged WHERE run_id = :run
+), logged AS (
+    SELECT
+        r.id, r.process_id, r.compile_row_id, r.event_id, r.name, r.file, r.line, r.reason,
+        r.guard_source, r.hit_limit, 1 + coalesce(u.recompiles, 0) AS count, n.facts,
+        json_array(r.name, r.file, r.line) AS place,
+        (
+            SELECT t.name FROM d_tests AS t
+            WHERE t.run_id = :run AND t.process_id = r.process_id AND t.id < r.id >> 20
+            ORDER BY t.id DESC
+        ) AS test,
+        coalesce(c.duration_us, 0) + coalesce(l.cost_us, 0) AS cost_us
     FROM recompiles AS r
-    LEFT JOIN costs AS c ON c.process_id = r.process_id AND c.compile_id = r.compile_id
+    CROSS JOIN d_notes AS n ON n.id = r.id
+    LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
+    LEFT JOIN unlogged AS u ON u.note_id = r.id
+    LEFT JOIN later_costs AS l ON l.id = c.id
     WHERE r.run_id = :run AND in_scope(r.process_id, r.time_us)
+), each AS MATERIALIZED (
+    -- A function's recompiles in two tests are two findings.
+    SELECT *, place || coalesce(test, '') AS code FROM logged
+), functions AS MATERIALIZED (
+    SELECT
+        code, place, sum(count) AS count, sum(logged) AS logged, sum(limit_hits) AS limit_hits,
+        count(*) AS processes, json_group_array(process_id) AS process_ids, min(count) AS least,
+        max(count) AS most, CAST(total(cost_us) AS INTEGER) AS cost_us, min(first_id) AS first_id,
+        max(last_id) AS last_id
+    FROM (
+        SELECT
+            code, place, process_id, sum(count) AS count, count(*) AS logged, sum(hit_limit) AS limit_hits,
+            total(cost_us) AS cost_us, min(id) AS first_id, max(id) AS last_id
+        FROM each
+        GROUP BY code, process_id
+    )
+    GROUP BY code
+), subjects AS MATERIALIZED (
+    -- Its first compile has a subject too, and one that was refused has none.
+    SELECT
+        place, min(id), listed(json_group_array(name), 6) AS names, count(name) AS count, piece,
+        user_file, user_line, total(is_direct) > 0 AS is_direct
+    FROM (
+        SELECT
+            json_array(c.name, c.file, c.line) AS place, min(s.id) AS id, s.piece, s.user_file,
+            s.user_line, nullif(s.name, s.function) AS name, total(s.is_direct) AS is_direct
+        FROM d_subjects AS s
+        CROSS JOIN d_compiles AS c ON c.id = s.id
+        WHERE s.run_id = :run
+        GROUP BY c.name, c.file, c.line, s.name
+        ORDER BY 2
+    )
+    GROUP BY place
+), inputs AS MATERIALIZED (
+    SELECT code, min(id) AS id, sum(count) AS count, cause, json_patch(facts, json_object(
+        'function', name,
+        'values', listed(
+            json_group_array(json_array(json_extract(facts, '$.was'), json_extract(facts, '$.now'))), 6
+        )
+    )) AS facts, reason
+    FROM (
+        SELECT
+            code, name, min(id) AS id, count(*) AS count, coalesce(facts, '{}') AS facts, reason,
+            coalesce(json_extract(facts, '$.cause'), 'unknown') AS cause
+        FROM each
+        GROUP BY code, coalesce(facts, reason)
+        ORDER BY 3
+    )
+    GROUP BY
+        code, cause, json_extract(facts, '$.input'), json_extract(facts, '$.dimension'),
+        iif(cause = 'unknown', coalesce(json_extract(facts, '$.guard'), reason), NULL)
+), worded AS (
+    SELECT *, row_number() OVER (PARTITION BY code, cause ORDER BY count DESC, id) AS nth
+    FROM (
+        SELECT
+            code, cause, sum(count) AS count, min(id) AS id, facts, coalesce((
+                SELECT filled(k.text, i.facts) FROM causes AS k
+                WHERE k.cause = i.cause AND filled(k.text, i.facts) IS NOT NULL
+                    AND (k.pattern IS NULL OR substr(json_extract(i.facts, '$.guard'), 1, 400) REGEXP k.pattern)
+                ORDER BY k.position
+            ), json_extract(facts, '$.guard'), reason, 'The reason was not logged') AS text
+        FROM inputs AS i
+        GROUP BY code, cause, text
+    )
+), reasons AS MATERIALIZED (
+    SELECT
+        w.*, row_number() OVER (PARTITION BY w.code ORDER BY w.count DESC, w.id) AS nth,
+        coalesce(iif(s.is_direct IS 0, NULL, filled(m.text, w.facts)), m.setting_text) AS advice,
+        m.settings
+    FROM (
+        SELECT
+            code, cause, sum(count) AS count, min(id) AS id, max(iif(nth = 1, facts, NULL)) AS facts,
+            group_concat(text, '. ') FILTER (WHERE nth <= 3)
+                || iif(count(*) > 3, '. And ' || (count(*) - 3) || ' more of the kind', '') AS text
+        FROM worded
+        GROUP BY code, cause
+    ) AS w
+    JOIN functions AS f ON f.code = w.code
+    LEFT JOIN subjects AS s ON s.place = f.place
+    LEFT JOIN remedies AS m ON m.cause = w.cause
+    ORDER BY w.code, nth
+), summed AS (
+    SELECT
+        r.code, max(iif(nth = 1, cause, NULL)) AS cause,
+        max(iif(nth = 1, json_extract(facts, '$.hint'), NULL)) AS hint,
+        max(cause = 'shared_wrapper') AS is_shared,
+        json_group_array(json_object(
+            'cause', cause, 'text', text, 'count', r.count, 'hint', json_extract(facts, '$.hint'),
+            'remedy', json(iif(advice IS NULL, NULL, json_object('text', advice, 'settings', json(settings))))
+        )) AS reasons,
+        group_concat(
+            text || iif(r.count < f.count, ' (' || r.count || ' of ' || f.count || ')', ''), char(10)
+        ) AS lines,
+        group_concat(advice, char(10)) AS advice,
+        json_patch('{}', '{' || coalesce(
+            group_concat(substr(settings, 2, length(settings) - 2)) FILTER (WHERE settings != '{}'), ''
+        ) || '}') AS settings
+    FROM reasons AS r
+    CROSS JOIN functions AS f ON f.code = r.code
+    GROUP BY r.code
 )
 SELECT
-    *, iif(limit_hits, 'limit', 'recompile') AS kind, iif(limit_hits, 1, 2) AS urgency,
-    named(name) || ' recompiled ' || counted(count, 'time')
-        || iif(limit_hits, ' and hit the recompile limit', '') AS title,
-    'guard: ' || reason || coalesce(' (' || guard_source || ')', '')
-        || coalesce(char(10) || 'at first: ' || first_reason, '') AS detail
-FROM (
-    SELECT
-        name, file, line,
-        count(*) AS count,
-        sum(hit_limit) AS limit_hits,
-        count(DISTINCT process_id) AS processes,
-        json_group_array(DISTINCT process_id) AS process_ids,
-        CAST(total(cost_us) FILTER (WHERE nth = 1) AS INTEGER) AS cost_us,
-        max(event_id) AS event_id,
-        reason, guard_source, compile_row_id,
-        CASE WHEN regexp_replace(earliest, '\d+|== .*', '') != regexp_replace(reason, '\d+|== .*', '')
-            THEN earliest
-        END AS first_reason
-    FROM each
-    GROUP BY name, file, line
-)
-ORDER BY cost_us DESC, name;
+    iif(f.limit_hits, 'limit', 'recompile') AS kind, iif(f.limit_hits, 1, 2) AS urgency,
+    CASE
+        WHEN s.count > 1 THEN named(z.name) || ', the code of ' || s.names || ','
+        ELSE coalesce(s.names, named(z.name)) || coalesce(', ' || s.piece || ',', '')
+    END || ' recompiled ' || iif(f.least < f.most, f.least || ' to ', '') || counted(f.most, 'time')
+        || iif(f.processes > 1, ' in each of ' || counted(f.processes, 'process', 'processes'), '')
+        || iif(f.limit_hits, ' and hit the recompile limit', '') AS title,
+    r.lines
+        || iif(f.logged < f.count, char(10) || 'The log gives no reason for the others', '')
+        || iif(
+            json_extract(z.facts, '$.cause') != 'unknown',
+            char(10) || 'last guard: ' || json_extract(z.facts, '$.guard'), ''
+        ) || coalesce(' (' || json_extract(z.facts, '$.place') || ')', '') AS detail,
+    r.cause, r.reasons, r.hint, s.names AS subject, s.user_file, s.user_line,
+    -- A higher limit only compiles more, so it is for when no setting would compile less.
+    CASE
+        WHEN f.limit_hits AND r.settings = '{}' AND m.setting_text IS NOT NULL THEN json_object(
+            'text', coalesce(r.advice || char(10), '') || m.setting_text, 'settings', json(m.settings)
+        )
+        WHEN r.advice IS NOT NULL THEN json_object('text', r.advice, 'settings', json(r.settings))
+    END AS remedy,
+    z.name, z.file, z.line, f.count, f.limit_hits, f.processes, f.process_ids, f.cost_us,
+    z.event_id, z.reason, z.guard_source, z.compile_row_id, z.test,
+    CASE WHEN regexp_replace(a.reason, '\d+|== .*', '') != regexp_replace(z.reason, '\d+|== .*', '')
+        THEN a.reason
+    END AS first_reason
+FROM functions AS f
+JOIN each AS z ON z.id = f.last_id
+CROSS JOIN d_notes AS a ON a.id = f.first_id
+JOIN summed AS r ON r.code = f.code
+LEFT JOIN subjects AS s ON s.place = f.place
+LEFT JOIN remedies AS m ON m.cause = 'recompile_limit'
+ORDER BY f.cost_us DESC, z.name;

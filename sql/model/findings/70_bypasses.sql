@@ -1,21 +1,39 @@
 -- Cache bypasses by reason, with the first function that had each. Their cost is the backend time
 -- of the compiles that had one.
-SELECT
-    'bypass' AS kind, 'Cache bypass in ' || named(c.name) AS title, gist(l.reason) AS detail,
-    'why-miss ' || :run AS command, json_group_array(DISTINCT l.process_id) AS process_ids,
-    l.reason,
-    sum(l.bypasses) AS count,
-    CAST(total(coalesce(c.backend_us, c.duration_us)) AS INTEGER) AS cost_us,
-    min(c.id) AS compile_row_id,
-    c.name, c.file, c.line, l.caches
+WITH causes AS MATERIALIZED (
+    SELECT position, cause, pattern FROM d_causes WHERE run_id = :run AND instr(topics, 'bypass')
+), remedies AS MATERIALIZED (
+    SELECT cause, text, settings FROM d_remedies WHERE run_id = :run AND text IS NOT NULL
+)
+SELECT b.*, (
+    SELECT json_object('text', m.text, 'settings', json(m.settings)) FROM remedies AS m
+    WHERE m.cause = b.cause
+) AS remedy
 FROM (
-    SELECT process_id, compile_row_id, reason, count(*) AS bypasses,
-        group_concat(DISTINCT cache) AS caches
-    FROM cache_lookups
-    WHERE run_id = :run AND state = 'bypass' AND cache NOT IN d_build_caches
-        AND in_scope(process_id, time_us)
-    GROUP BY process_id, compile_row_id, reason
-) AS l
-LEFT JOIN compiles AS c ON c.id = l.compile_row_id
-GROUP BY l.reason
+    SELECT
+        (
+            SELECT k.cause FROM causes AS k WHERE substr(l.reason, 1, 1000) REGEXP k.pattern
+            ORDER BY k.position
+        ) AS cause,
+        s.name AS subject, s.user_file, s.user_line,
+        'bypass' AS kind, 'Cache bypass in ' || named(coalesce(s.name, c.name)) AS title,
+        gist(l.reason) AS detail,
+        'why-miss ' || :run AS command, json_group_array(DISTINCT l.process_id) AS process_ids,
+        l.reason,
+        sum(l.bypasses) AS count,
+        CAST(total(coalesce(c.backend_us, c.duration_us)) AS INTEGER) AS cost_us,
+        min(c.id) AS compile_row_id,
+        c.name, c.file, c.line, l.caches
+    FROM (
+        SELECT process_id, compile_row_id, reason, count(*) AS bypasses,
+            group_concat(DISTINCT cache) AS caches
+        FROM cache_lookups
+        WHERE run_id = :run AND state = 'bypass' AND cache NOT IN d_build_caches
+            AND in_scope(process_id, time_us)
+        GROUP BY process_id, compile_row_id, reason
+    ) AS l
+    LEFT JOIN compiles AS c ON c.id = l.compile_row_id
+    LEFT JOIN d_subjects AS s ON s.id = c.id
+    GROUP BY l.reason
+) AS b
 ORDER BY cost_us DESC;

@@ -1,17 +1,32 @@
--- Why the compile :id was not its function's first, with the usual remedy for a common guard.
+-- Why the compile :id was not its function's first, and what to do about it.
 -- title: Recompiled, because this guard failed
--- columns: reason detail, guard_source detail from, advice detail, command command each entry's guard:
+-- columns: closest_reason detail, closest_source detail from, why detail, advice detail Fix:, hint detail Hint:, command command each entry's guard:
 -- shown: 10
-SELECT reason, guard_source, hit_limit, event_id, 'show --event ' || event_id AS _command, CASE
-    WHEN reason GLOB '* size mismatch at index *' THEN
-        'Pad the input to one size, or mark the size with torch._dynamo.mark_dynamic().'
-    WHEN reason GLOB '2 <= *.size()*' THEN
-        'Sizes 0 and 1 get graphs of their own. Pad the input, or mark the size with '
-            || 'torch._dynamo.decorators.mark_unbacked().'
-    WHEN reason REGEXP '^[^(]+ == [-\d'']' THEN
-        'A Python value is compiled in as a constant. If it varies, pass it as a tensor, or use it '
-            || 'outside the compiled function.'
-END AS advice
-FROM recompiles
-WHERE run_id = :run AND process_id = :process AND compile_row_id = :id
-ORDER BY id;
+SELECT
+    r.reason, r.guard_source, r.hit_limit, r.event_id, 'show --event ' || r.event_id AS _command,
+    r.cause, r.closest_reason, json_extract(facts, '$.hint') AS hint,
+    iif(r.closest_reason IS r.reason, r.guard_source, json_extract(facts, '$.place')) AS closest_source,
+    (
+        SELECT filled(k.text, facts) FROM d_causes AS k
+        WHERE k.run_id = :run AND k.topics = 'recompile' AND k.cause = r.cause AND k.pattern IS NULL
+            AND filled(k.text, facts) IS NOT NULL
+        ORDER BY k.position
+    ) AS why,
+    (
+        SELECT coalesce(
+            iif((SELECT is_direct FROM d_subjects WHERE id = :id) IS 0, NULL, filled(m.text, facts)),
+            m.setting_text
+        )
+        FROM d_remedies AS m WHERE m.run_id = :run AND m.cause = r.cause
+    ) AS advice
+FROM (
+    SELECT r.*, json_patch(n.facts, json_object(
+        'function', r.name,
+        'values', listed(json_array(json_extract(n.facts, '$.was'), json_extract(n.facts, '$.now')), 2)
+    )) AS facts
+    FROM recompiles AS r
+    CROSS JOIN d_notes AS n ON n.id = r.id
+    WHERE r.run_id = :run AND r.process_id = :process AND r.compile_row_id = :id
+        AND (SELECT source FROM d_compiles WHERE id = :id) IN d_guarding_sources
+) AS r
+ORDER BY r.id;

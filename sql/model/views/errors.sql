@@ -20,7 +20,7 @@ SELECT
     -- AOTAutograd's metadata for the compile's forward graph.
     (SELECT e.payload FROM events AS e WHERE e.id = (
         SELECT a.id FROM d_artifacts AS a
-        WHERE (a.run_id, a.process_id, a.compile_id) = (r.run_id, r.process_id, r.compile_id)
+        WHERE a.compile_row_id = r.compile_row_id
             AND a.name = 'aot_forward_graph_fw_metadata' AND (a.id < r.id >> 20 OR a.trust < 3)
         ORDER BY a.id DESC
         LIMIT 1

@@ -16,7 +16,11 @@ SELECT
     coalesce(c.status = 'limit', n.tag IS 'limit' OR n.trust = 3) AS hit_limit,
     -- The raw text, with a failed guard for each cached entry.
     (SELECT e.payload FROM events AS e WHERE e.id = n.id >> 20) AS message,
-    n.id >> 20 AS event_id -- The record that reported it.
+    n.id >> 20 AS event_id, -- The record that reported it.
+    -- Why, judged against the closest cached entry: one of the causes in the manual.
+    coalesce(json_extract(n.facts, '$.cause'), 'unknown') AS cause,
+    -- The guard that failed for that entry.
+    coalesce(json_extract(n.facts, '$.guard'), n.reason) AS closest_reason
 FROM d_notes AS n
 LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
 WHERE n.kind = 'recompiles';

@@ -16,7 +16,14 @@ CREATE TABLE d_errors (
     file TEXT,
     line INTEGER,
     function TEXT,
-    message TEXT
+    message TEXT,
+    gist TEXT, -- its cause in one line, without what differs between copies of it
+    user_file TEXT, -- the innermost of the user's frames, where `file` may be a library's
+    user_line INTEGER,
+    hint TEXT, -- the producer's own advice
+    link TEXT,
+    in_doubt INTEGER -- 1 if it is no failure should its process go on compiling
 );
 CREATE INDEX d_errors_by_run ON d_errors (run_id, process_id);
 CREATE INDEX d_errors_by_change ON d_errors (changed_id);
+CREATE INDEX d_errors_in_doubt ON d_errors (run_id, process_id) WHERE in_doubt;

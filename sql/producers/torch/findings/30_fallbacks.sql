@@ -1,14 +1,25 @@
 -- Functions that ran uncompiled for another cause than the recompile limit. Dynamo also skips
 -- frames that have nothing to compile; those have neither a failure nor a break, and are left out.
 -- Of several breaks in one compile, the first brought on the others.
+WITH causes AS MATERIALIZED (
+    SELECT position, cause, pattern FROM d_causes WHERE run_id = :run AND instr(topics, 'graph_break')
+)
 SELECT
     *, 'fallback' AS kind, 1 AS urgency,
-    CASE WHEN NOT is_failure THEN named(name) || ' fell back to eager' END AS title,
+    CASE WHEN NOT is_failure THEN named(coalesce(subject, name)) || coalesce(
+        (SELECT ', ' || piece || ',' FROM d_subjects WHERE id = compile_row_id), ''
+    ) || ' fell back to eager' END AS title,
+    (
+        SELECT k.cause FROM causes AS k WHERE substr(printf('%s: %s', f.reason, (
+            SELECT detail FROM d_notes WHERE compile_row_id = f.compile_row_id AND kind = 'graph_breaks'
+        )), 1, 2000) REGEXP k.pattern
+        ORDER BY k.position
+    ) AS cause,
     coalesce('Dynamo cannot resume after the break at ' || break_file || ':' || break_line || ': ', '')
         || gist(reason) AS detail
 FROM (
     SELECT
-        c.name, c.file, c.line,
+        c.name, c.file, c.line, s.name AS subject, s.user_file, s.user_line,
         count(*) AS count,
         CAST(total(c.duration_us) AS INTEGER) AS cost_us,
         min(c.id) AS compile_row_id,
@@ -18,6 +29,7 @@ FROM (
         b.line AS break_line,
         json_group_array(DISTINCT c.process_id) AS process_ids
     FROM compiles AS c
+    LEFT JOIN d_subjects AS s ON s.id = c.id
     LEFT JOIN (
         SELECT compile_row_id, min(id), reason, file, line
         FROM graph_breaks
@@ -27,5 +39,5 @@ FROM (
     WHERE c.run_id = :run AND c.eager AND c.status != 'limit' AND in_scope(c.process_id, c.start_us)
         AND coalesce(b.reason, c.fail_reason) IS NOT NULL
     GROUP BY c.name, c.file, c.line
-)
+) AS f
 ORDER BY cost_us DESC;

@@ -3,7 +3,11 @@
 --
 -- A break costs the compiles of the code that resumes at its line. One inside a call also makes
 -- Dynamo compile each function on the way by itself: those are `split`, and their compiles count.
-WITH resumed AS MATERIALIZED (
+WITH causes AS MATERIALIZED (
+    SELECT position, cause, pattern FROM d_causes WHERE run_id = :run AND instr(topics, 'graph_break')
+), remedies AS MATERIALIZED (
+    SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
+), resumed AS MATERIALIZED (
     SELECT file, CAST(regexp_extract(name, '_at_(\d+)$') AS INTEGER) AS line,
         total(duration_us) AS cost_us
     FROM compiles
@@ -12,9 +16,9 @@ WITH resumed AS MATERIALIZED (
 ), met AS MATERIALIZED (
     SELECT
         coalesce(b.file, c.file) AS file, b.line, coalesce(b.function, c.name) AS name, b.reason,
-        b.type, b.context, b.compile_row_id, min(b.event_id) AS event_id, count(*) AS count,
+        b.type, b.context, b.compile_row_id, min(b.event_id) AS event_id, count(*) AS count, b.id,
         iif(b.line IS NULL, json_array(c.name, c.line, b.reason), NULL) AS stand_in,
-        c.name AS met_by, total(c.duration_us) AS met_us,
+        c.name AS met_by, c.file AS met_in, total(c.duration_us) AS met_us,
         group_concat(DISTINCT b.process_id) AS process_ids
     FROM graph_breaks AS b
     LEFT JOIN compiles AS c ON c.id = b.compile_row_id
@@ -24,26 +28,59 @@ WITH resumed AS MATERIALIZED (
     SELECT *, CASE WHEN event_id > first_id THEN instr(
         regexp_extract(
             (SELECT payload FROM events WHERE id = first_id),
-            '(?:User code traceback|from user code at):\n((?: .*\n?|\n)*+)'
+            '(?:User code traceback|from user code at):\n((?:[ =].*+\n?|\n)*+)'
         ),
         ', in ' || met_by || char(10)
     ) > 0 END AS is_split
     FROM (SELECT *, min(event_id) OVER (PARTITION BY file, line, stand_in) AS first_id FROM met)
 ), lines AS (
     SELECT
-        file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
+        id, file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
         sum(count) AS count, count(*) FILTER (WHERE is_split) AS split,
         total(met_us) FILTER (WHERE is_split) AS split_us,
+        total(met_in IS NULL OR is_users(met_in)) > 0 AS in_users_code,
         '[' || group_concat(process_ids) || ']' AS process_ids
     FROM judged
     GROUP BY file, line, stand_in
+), caused AS (
+    SELECT
+        l.*, n.facts, s.name AS subject, l.file IS NULL OR is_users(l.file) AS is_own,
+        CASE WHEN NOT is_users(l.file) THEN coalesce(json_extract(n.facts, '$.user_file'), s.user_file)
+        END AS user_file,
+        coalesce(json_extract(n.facts, '$.user_line'), s.user_line) AS user_line,
+        nullif(CAST(coalesce(r.cost_us, 0) + split_us AS INTEGER), 0) AS cost_us,
+        (
+            SELECT k.cause FROM causes AS k
+            WHERE substr(printf(
+                '%s: %s %s', l.reason, json_extract(n.facts, '$.explanation'), l.context
+            ), 1, 2000) REGEXP k.pattern
+            ORDER BY k.position
+        ) AS cause
+    FROM lines AS l
+    CROSS JOIN d_notes AS n ON n.id = l.id
+    LEFT JOIN d_subjects AS s ON s.id = l.compile_row_id
+    LEFT JOIN resumed AS r ON r.file = l.file AND r.line = l.line
+    LIMIT -1 OFFSET 0
+), advised AS (
+    SELECT
+        c.*, m.settings, iif(is_own, m.text, m.setting_text) AS advice,
+        CASE WHEN NOT is_own AND NOT in_users_code AND m.setting_text IS NULL THEN coalesce(
+            nullif(regexp_extract(file, '-packages[/\\](\w+)'), 'torch'), 'PyTorch'
+        ) END AS library
+    FROM caused AS c
+    LEFT JOIN remedies AS m ON m.cause = c.cause
 )
 SELECT
-    'graph_break' AS kind, reason || coalesce(': ' || context, '') AS detail, process_ids,
-    'Graph break' || coalesce(' in ' || name, '')
-        || iif(split > 1, ', which split ' || split || ' functions', '') AS title,
-    l.file, l.line, name, reason, type, context, compile_row_id, event_id, count, split,
-    nullif(CAST(coalesce(r.cost_us, 0) + split_us AS INTEGER), 0) AS cost_us
-FROM lines AS l
-LEFT JOIN resumed AS r ON r.file = l.file AND r.line = l.line
-ORDER BY nullif(CAST(coalesce(r.cost_us, 0) + split_us AS INTEGER), 0) DESC, l.event_id;
+    'graph_break' AS kind, iif(library IS NULL, 2, 3) AS urgency, process_ids,
+    'Graph break' || coalesce(
+        ' inside ' || library || ', which only ' || library || ' can change',
+        ' in ' || coalesce(regexp_extract(name, '^(?:torch_dynamo_resume_in_)++(.*?)(?:_at_\d+)++$'), name),
+        ''
+    ) || iif(split > 1 AND library IS NULL, ', which split ' || split || ' functions', '') AS title,
+    reason || coalesce(': ' || context, '') AS detail,
+    cause, subject, user_file, user_line,
+    iif(advice IS NULL, NULL, json_object('text', advice, 'settings', json(settings))) AS remedy,
+    json_extract(facts, '$.hint') AS hint, json_extract(facts, '$.link') AS link,
+    file, line, name, reason, type, context, compile_row_id, event_id, count, split, cost_us
+FROM advised
+ORDER BY cost_us DESC, event_id;

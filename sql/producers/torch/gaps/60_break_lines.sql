@@ -3,4 +3,4 @@ SELECT
     'This PyTorch''s trace lacks some graph breaks, and the lines of all. Use `compilog run`, or '
         || 'import its TORCH_LOGS=+dynamo text with the trace.' AS text,
     'graph_breaks' AS hides
-WHERE EXISTS (SELECT 1 FROM graph_breaks WHERE run_id = :run AND line IS NULL);
+WHERE EXISTS (SELECT 1 FROM d_notes WHERE run_id = :run AND kind = 'graph_breaks' AND trust = 0);

@@ -28,7 +28,7 @@ FROM (
         (
             SELECT json_group_array(regexp_replace(regexp_replace(value, '", line ', ':'), ', in ', ' in '))
             FROM json_each(regexp_all(
-                regexp_extract(message, '(?:User code traceback|from user code at):\n((?: .*\n?|\n)*+)'),
+                regexp_extract(message, '(?:User code traceback|from user code at):\n((?:[ =].*+\n?|\n)*+)'),
                 '(?m)^  File "(?!.*/torch/(?:_dynamo|nn/modules)/)(.*)'
             ))
         ) AS stack_json,

@@ -1,0 +1,75 @@
+-- Failures by cause: those of one type that say the same are one finding, whichever rank or
+-- function had them. One that ended a process speaks for the others.
+WITH causes AS MATERIALIZED (
+    SELECT position, cause, pattern FROM d_causes WHERE run_id = :run AND instr(topics, 'failure')
+), remedies AS MATERIALIZED (
+    SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
+), each AS (
+    SELECT
+        r.id, r.process_id, r.stage, r.type, r.uncaught IS 1 AS uncaught, r.file, r.line,
+        coalesce(r.gist, without_addresses(gist(r.message))) AS gist, c.status,
+        coalesce(s.name, c.name, r.function) AS name, c.eager AND r.stage = 'compile' AS eager,
+        iif(r.stage = 'compile', c.duration_us, NULL) AS cost_us, (
+            SELECT t.name FROM d_tests AS t
+            WHERE t.run_id = :run AND t.process_id = r.process_id AND t.id < r.id >> 20
+            ORDER BY t.id DESC
+        ) AS test
+    FROM d_failures AS r
+    LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
+    LEFT JOIN d_subjects AS s ON s.id = c.id
+    WHERE r.run_id = :run AND in_scope(r.process_id, r.time_us)
+    ORDER BY r.id
+), alike AS MATERIALIZED (
+    SELECT
+        coalesce(min(id) FILTER (WHERE uncaught), min(id)) AS id, gist, test, count(*) AS count,
+        max(uncaught) AS stopped, eager, CAST(total(cost_us) AS INTEGER) AS cost_us,
+        count(DISTINCT name) AS functions, listed(json_group_array(name), 8) AS names,
+        count(DISTINCT json_array(file, line)) AS places,
+        listed(json_group_array(file || ':' || line), 4) AS places_text,
+        json_group_array(DISTINCT process_id) AS process_ids
+    FROM each
+    GROUP BY stage, type, gist, eager IS 1, test, iif(status = 'limit', name, NULL)
+), judged AS (
+    SELECT
+        a.*, r.stage, r.type, r.file, r.line, r.hint, r.link, r.compile_row_id, c.status,
+        coalesce(r.user_file, iif(is_users(r.file), r.file, s.user_file)) AS user_file,
+        coalesce(r.user_line, iif(is_users(r.file), r.line, s.user_line)) AS user_line,
+        (
+            SELECT k.cause FROM causes AS k
+            WHERE coalesce(r.type || ': ', '') || coalesce(a.gist, '') || char(10)
+                || regexp_replace(substr(r.message, 1, 4000), '(?m)^ *+Hint: .*', '') REGEXP k.pattern
+            ORDER BY k.position
+        ) AS cause
+    FROM alike AS a
+    CROSS JOIN d_errors AS r ON r.id = a.id
+    LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
+    LEFT JOIN d_subjects AS s ON s.id = c.id
+    LIMIT -1 OFFSET 0
+), advised AS (
+    SELECT
+        j.*, coalesce(iif(is_users(file), filled(m.text, '{}'), NULL), m.setting_text) AS advice,
+        m.settings
+    FROM judged AS j
+    LEFT JOIN remedies AS m ON m.cause = j.cause
+)
+SELECT
+    'failure' AS kind, 0 AS urgency, stopped,
+    iif(stopped, 'The program stopped: ', '') || CASE
+        WHEN cause = 'recompile_limit' THEN
+            named(names) || ' hit the recompile limit, which is fatal under fullgraph=True'
+        WHEN cause = 'error_on_recompile' THEN
+            iif(stopped, 'a', 'A') || ' recompile of ' || named(names) || ' was refused'
+        WHEN stage = 'run' THEN iif(stopped, 'exception', 'Exception') || ' at run time'
+        WHEN stage = 'export' THEN iif(stopped, 'export', 'Export') || ' or tracing failed'
+        WHEN functions > 1 THEN functions || ' functions failed with one error'
+        WHEN compile_row_id IS NULL AND NOT stopped AND names IS NULL THEN 'Error'
+        WHEN status IN ('ok', 'unfinished') AND NOT stopped THEN 'Error in ' || named(names)
+        ELSE named(names) || ' failed to compile'
+    END || iif(eager, ' and fell back to eager', '') || coalesce(': ' || type, '') AS title,
+    gist || iif(functions > 1, char(10) || 'In ' || names, '')
+        || iif(places > 1 AND functions < 2, char(10) || 'At ' || places_text, '') AS detail,
+    iif(advice IS NULL, NULL, json_object('text', advice, 'settings', json(settings))) AS remedy,
+    cause, hint, link, names AS subject, names AS name, file, line, user_file, user_line, count,
+    cost_us, id >> 20 AS event_id, compile_row_id, process_ids, stage, type, functions, test
+FROM advised
+ORDER BY cost_us DESC, id;

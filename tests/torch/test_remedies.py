@@ -1,0 +1,95 @@
+"""Each remedy is applied to a real program, whose finding must go while its outputs stay."""
+
+import ast
+import json
+
+import pytest
+from live import PROGRAMS, VERSION, launch
+from torch_scenarios import answer
+
+if VERSION < (2, 14):
+    pytest.skip("older versions word several causes otherwise", allow_module_level=True)
+
+SOURCE = (PROGRAMS / "remedies.py").read_text()
+CASES = {
+    node.name: node
+    for node in ast.parse(SOURCE).body
+    if isinstance(node, ast.FunctionDef) and node.decorator_list
+}
+WITH_EDITS = [
+    name
+    for name, node in CASES.items()
+    if any(isinstance(each, ast.Name) and each.id == "edited" for each in ast.walk(node))
+]
+
+
+class Trial:
+    """One run of the cases: what each returned, its findings, and its remedies by cause."""
+
+    def __init__(self, collector, name, mode):
+        path = collector.dir.parent / "outputs.json"
+        launch(collector, "remedies.py", path, mode, flags=["--name", name])
+        self.outputs = json.loads(path.read_text())
+        self.findings = answer(collector, "report", name)["findings"]
+
+    def of(self, case):
+        lines = range(CASES[case].lineno, CASES[case].end_lineno + 1)
+        return [f for f in self.findings if f["user_line"] in lines and f["urgency"] < 3]
+
+    def remedies(self, case):
+        found = {}
+        for finding in self.of(case):
+            found |= {each["cause"]: each["remedy"] for each in finding["reasons"] or [finding]}
+            if finding["kind"] == "limit":
+                found["recompile_limit"] = finding["remedy"]
+        return found
+
+
+@pytest.fixture(scope="module")
+def plain(module_collector):
+    return Trial(module_collector, "plain", "plain")
+
+
+@pytest.fixture(scope="module")
+def edited(module_collector):
+    return Trial(module_collector, "edited", "edited")
+
+
+@pytest.fixture(scope="module")
+def settings(plain):
+    remedies = {case: plain.remedies(case).get(case) for case in CASES}
+    return {case: each["settings"] for case, each in remedies.items() if each and each["settings"]}
+
+
+@pytest.fixture(scope="module")
+def configured(module_collector, settings):
+    return Trial(module_collector, "configured", json.dumps(settings))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_cause_is_named(plain, case):
+    assert case in plain.remedies(case)
+
+
+@pytest.mark.parametrize("case", WITH_EDITS)
+def test_the_edit_works(plain, edited, case):
+    assert plain.remedies(case)[case]["text"]
+    assert edited.of(case) == []
+    assert edited.outputs[case] == pytest.approx(plain.outputs[case], rel=1e-5)
+
+
+def test_each_setting_works(plain, configured, settings):
+    assert len(settings) >= 13
+    assert [case for case in settings if case in configured.remedies(case)] == []
+    for case in settings:
+        assert configured.outputs[case] == pytest.approx(plain.outputs[case], rel=1e-5), case
+
+
+def test_no_remedy_lacks_a_proof(module_collector, settings):
+    offered = module_collector.rows(
+        """SELECT cause, setting_text IS NOT NULL, text IS NOT setting_text FROM d_remedies
+           WHERE run_id = (SELECT id FROM runs WHERE name = 'plain')"""
+    )
+    assert all(has_setting or has_edit for _, has_setting, has_edit in offered)
+    assert {cause for cause, has_setting, _ in offered if has_setting} == set(settings)
+    assert {cause for cause, _, has_edit in offered if has_edit} == set(WITH_EDITS)
