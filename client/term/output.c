@@ -1,6 +1,7 @@
 /* output.c: the four row formats. */
 #include "client/term/output.h"
 
+#include "common/csv.h"
 #include "common/memory.h"
 #include "common/print.h"
 #include "common/text.h"
@@ -172,24 +173,13 @@ static void table_row(struct output *output, json_t *values)
 
 static void csv_text(struct output *output, const char *text, size_t len)
 {
-    /* A spreadsheet would run such a cell as a formula, even quoted or after spaces. */
-    char first = text[strspn(text, " \n")];
-    bool formula = first && strchr("=+-@\t\r", first);
     if (output->on_terminal) {
         buf_clear(&output->cell);
         text_put_safe_lines(&output->cell, text, len);
         text = buf_text(&output->cell);
         len = output->cell.len;
     }
-    /* Semicolons and tabs part cells in some spreadsheets. An unquoted empty cell is NULL. */
-    bool quoted = !len || strcspn(text, "\",;\t\r\n") < len;
-    buf_printf(&output->line, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-    for (size_t i = 0; i < len; i++) {
-        if (text[i] == '"')
-            buf_putc(&output->line, '"');
-        buf_putc(&output->line, text[i]);
-    }
-    buf_puts(&output->line, quoted ? "\"" : "");
+    csv_put_text(&output->line, text, len);
 }
 
 static void csv_row(struct output *output, json_t *values)
@@ -203,8 +193,7 @@ static void csv_row(struct output *output, json_t *values)
         else
             put_plain(&output->line, value);
     }
-    /* Readers pass over a blank line, which would lose the row. */
-    buf_puts(&output->line, output->line.len ? "\n" : "\"\"\n");
+    csv_end_row(&output->line);
 }
 
 static void object_row(struct output *output, json_t *values)

@@ -2,10 +2,11 @@
 #include "client/web/answer.h"
 
 #include "client/link/view_doc.h"
-#include "client/term/output.h"
 #include "client/web/compose.h"
 #include "common/clock.h"
+#include "common/csv.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -30,7 +31,6 @@ struct asking {
     size_t rows;
     bool is_console;
     bool truncated;
-    struct output *csv;
 };
 
 static int refuse(struct asking *asking, const char *why)
@@ -123,26 +123,36 @@ static int answer_sql(struct asking *asking)
     return put_table(asking, row_text(asking->request, "sql"));
 }
 
-static int open_csv(void *context, json_t *names)
+static void put_cell(struct buf *line, json_t *value)
 {
-    struct asking *asking = context;
-    asking->csv = output_open(asking->out, OUTPUT_CSV, names);
-    return 0;
+    if (json_is_string(value))
+        csv_put_text(line, json_string_value(value), json_string_length(value));
+    else if (json_is_integer(value))
+        buf_printf(line, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        buf_puts(line, text_real(json_real_value(value)).text);
+    else if (json_is_object(value))
+        buf_printf(line, "x'%s'", row_text(value, "blob"));
 }
 
 static int put_csv_row(void *context, json_t *values)
 {
     struct asking *asking = context;
-    int err = output_row(asking->csv, values);
-    return err < 0 ? err : check_size(asking);
+    struct buf line = {0};
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        buf_puts(&line, i ? "," : "");
+        put_cell(&line, json_array_get(values, i));
+    }
+    csv_end_row(&line);
+    fwrite(memory_check(line.failed ? NULL : line.data), 1, line.len, asking->out);
+    buf_free(&line);
+    return check_size(asking);
 }
 
 static int answer_csv(struct asking *asking)
 {
-    int err = stream(asking, row_text(asking->request, "sql"),
-                     &(struct query_sink){open_csv, put_csv_row, asking});
-    output_end(asking->csv, true);
-    return err;
+    return stream(asking, row_text(asking->request, "sql"),
+                  &(struct query_sink){put_csv_row, put_csv_row, asking});
 }
 
 static int put_text(void *context, json_t *values)
