@@ -1,4 +1,15 @@
 -- The compile :id, and which of its sections have anything. The row changes whenever they may have.
+-- Its kin are its phases. Compile ids repeat, so they end where the next first phase begins.
+WITH namesakes AS MATERIALIZED (
+    SELECT o.id, o.phase, o.guard_count,
+        sum(o.phase NOT IN ('backward', 'runtime')) OVER (ORDER BY o.id) AS round
+    FROM d_compiles AS c
+    CROSS JOIN d_compiles AS o ON o.id = c.id
+        OR (o.run_id = c.run_id AND o.process_id = c.process_id AND o.compile_id = c.compile_id)
+    WHERE c.id = :id
+), kin AS MATERIALIZED (
+    SELECT * FROM namesakes WHERE round = (SELECT round FROM namesakes WHERE id = :id)
+)
 SELECT
     c.*, r.name AS run_name,
     (SELECT ended_us FROM processes WHERE id = c.process_id) AS process_ended_us,
@@ -6,16 +17,13 @@ SELECT
         (SELECT max(id) FROM raw_events WHERE run_id = r.id),
         (SELECT value FROM raw_meta WHERE name = 'derived_event_id')
     ) END AS derived_id,
-    (
-        SELECT count(*) FROM artifacts
+    (SELECT count(*) FROM artifacts WHERE compile_row_id IN (SELECT id FROM kin)) AS artifacts,
+    (SELECT count(guard_count) FROM kin) AS has_guards,
+    EXISTS (
+        SELECT 1 FROM traced_lines
         WHERE run_id = c.run_id AND process_id = c.process_id AND compile_id = c.compile_id
-    ) AS artifacts,
-    (
-        SELECT json_group_array(json_object('id', o.id, 'phase', o.phase))
-        FROM compiles AS o
-        WHERE o.run_id = c.run_id AND o.process_id = c.process_id AND o.compile_id = c.compile_id
-            AND o.id != c.id AND c.phase != 'native'
-    ) AS siblings
+    ) AS has_traced,
+    (SELECT json_group_object(id, phase) FROM kin) AS kin
 FROM compiles AS c
 JOIN runs AS r ON r.id = c.run_id
 WHERE c.id = :id;

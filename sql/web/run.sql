@@ -10,9 +10,11 @@ SELECT
     (SELECT count(DISTINCT rank) FROM processes WHERE run_id = r.id) AS ranks,
     (SELECT count(*) FROM compiles WHERE run_id = r.id) AS compiles,
     (SELECT count(*) FROM errors WHERE run_id = r.id AND severity = 'error') AS errors,
-    EXISTS (SELECT 1 FROM compiles WHERE run_id = r.id AND source = 'torch') AS has_torch,
+    EXISTS (SELECT 1 FROM recompiles WHERE run_id = r.id)
+        OR EXISTS (SELECT 1 FROM graph_breaks WHERE run_id = r.id) AS has_breaks,
     EXISTS (SELECT 1 FROM cache_lookups WHERE run_id = r.id) AS has_lookups,
     EXISTS (SELECT 1 FROM artifacts WHERE run_id = r.id) AS has_artifacts,
-    EXISTS (SELECT 1 FROM build_steps WHERE run_id = r.id) AS has_steps
+    EXISTS (SELECT 1 FROM build_steps WHERE run_id = r.id) AS has_steps,
+    NOT EXISTS (SELECT 1 FROM d_own_compiles WHERE run_id = r.id) AS is_build
 FROM runs AS r
 WHERE r.id = :run;

@@ -1,6 +1,9 @@
 """The views of real builds, through the launcher."""
 
+import re
+
 import pytest
+from answers import assert_alike
 from native_rig import Build
 from playwright.sync_api import expect
 
@@ -27,6 +30,9 @@ def test_a_profiled_build_has_its_headers_templates_and_failures(tab, build):
     assert f"run/{run}/headers" in list(tab.walk(f"run/{run}"))
 
     tab.open(f"run/{run}").link("The compile of broken.c failed").click()
+    expect(tab.card("Errors")).to_contain_text("'missing' undeclared")
+    assert_alike(tab, build.collector, f"run/{run}", "report", run)
+    tab.link("Failures").click()
     expect(tab.card("Failures")).to_contain_text("'missing' undeclared")
     expect(tab.card("Warnings")).to_contain_text("unused variable 'idle'")
 
@@ -40,7 +46,7 @@ def test_a_profiled_build_has_its_headers_templates_and_failures(tab, build):
     expect(tab.card("Template sets")).to_contain_text("std::map<$>::operator[]")
     tab.link("Compiles").click()
     tab.link("main.cc").click()
-    expect(tab.card("Command")).to_contain_text("clang++ -Wall -c main.cc")
+    expect(tab.main.locator("pre").first).to_contain_text("clang++ -Wall -c main.cc")
     expect(tab.page.get_by_label("Phases", exact=True)).to_be_visible()
 
 
@@ -64,5 +70,4 @@ def test_a_changed_option_explains_a_miss_and_a_comparison(tab, build):
     new, compile_id = build.rows("SELECT run_id, id FROM compiles WHERE run_id = :run")[0]
     for address in (f"run/{new}/caches", f"compile/{compile_id}", f"compare?old={old}&new={new}"):
         tab.open(address)
-        expect(tab.main.locator("del")).to_have_text(["-O1"])
-        expect(tab.main.locator("ins")).to_have_text(["-O2"])
+        expect(tab.main).to_contain_text(re.compile(r"removed\s+-O1.*added\s+-O2"))

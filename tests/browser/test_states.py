@@ -50,17 +50,18 @@ def test_every_view_of_a_run_with_nothing_in_it_says_so(tab, collector):
         "timeline",
         "self-time",
         "compiles",
-        "caches",
+        "breaks",
         "stacks",
         "headers",
         "templates",
         "failures",
-        "ranks",
         "artifacts",
     ]:
         expect(tab.open(f"run/1/{section}").main.locator(".empty h2")).to_have_text(
             re.compile("^No")
         )
+    expect(tab.open("run/1/caches").main).to_contain_text("no cache lookup")
+    expect(tab.open("run/1/ranks").main).to_contain_text(": none")
     expect(tab.open("run/1").main).to_contain_text("This run recorded no compile")
     expect(tab.open("record/1").main.locator(".empty h2")).to_have_text("Empty")
     expect(tab.open("compare").main).to_contain_text("Choose two runs")

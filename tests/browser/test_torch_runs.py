@@ -97,16 +97,18 @@ def test_compiles_sort_as_pytorch_timed_them_and_the_order_is_in_the_address(tab
 
 def test_breaks_and_recompiles_are_given_by_source_line(tab, runs):
     [oracle] = oracles(TRACES / "graph_breaks")
-    breaks = tab.open(f"run/{runs['graph_breaks']}/breaks").card("Graph breaks")
-    lines = sorted(int(text.rpartition(":")[2]) for text in breaks.locator("h3").all_inner_texts())
+    breaks = tab.open(f"run/{runs['graph_breaks']}/breaks").card("Findings")
+    places = breaks.locator(".place").all_inner_texts()
+    lines = sorted(int(text.rpartition(":")[2]) for text in places)
     assert lines == sorted(oracle["facts"]["break_lines"].values())
-    breaks.locator("summary").first.click()
-    expect(breaks.locator("pre")).to_contain_text("Graph break in user code")
+    tab.link("Record").click()
+    expect(tab.main).to_contain_text("Graph break in user code")
 
-    recompiles = tab.open(f"run/{runs['recompiles']}/breaks").card("Recompiles")
-    by_shape = recompiles.locator("article", has_text="by_shape")
+    tab.open(f"run/{runs['recompiles']}/breaks")
+    by_shape = tab.card("Findings").locator("article", has_text="by_shape")
     expect(by_shape).to_contain_text("recompiles.py:4")
-    expect(by_shape.locator(".guard-list a")).to_have_text([f"0/{n}" for n in range(1, 9)])
+    tab.page.get_by_label("Filter recompiles").fill("by_shape")
+    expect(tab.column("recompiles", "Id")).to_have_text([f"0/{n}" for n in range(1, 9)])
 
 
 def test_the_stack_tree_has_each_compile_under_its_callers(tab, runs):
@@ -127,8 +129,8 @@ def test_failures_and_killed_compiles_are_shown(tab, runs):
 
 
 def test_rank_groups_say_where_they_part(tab, runs):
-    groups = tab.open(f"run/{runs['ddp_2rank_diverged']}/ranks").card("Rank groups")
-    expect(groups.locator("h3")).to_have_text(["Rank 0", "Rank 1"])
+    groups = tab.open(f"run/{runs['ddp_2rank_diverged']}/ranks").main
+    expect(groups.locator("#ranks-0 h3")).to_have_text(["rank 0", "rank 1"])
     expect(groups).to_contain_text("expected 4, actual 7")
 
 
@@ -195,7 +197,10 @@ def test_the_keyboard_alone_reaches_a_phase_and_its_compile(tab):
 
 def test_the_icicle_merges_phases_and_agrees_with_the_report(tab, runs):
     tab.open(f"run/{runs['recompiles']}")
-    reported = [tab.column("phases", label).all_inner_texts() for label in ("Phase", "Self time")]
+    tab.card("Phases by self time").get_by_role("button", name="Show more").click()
+    names = tab.column("report-phases-by-self-time", "Phase").locator(".inlined")
+    times = tab.column("report-phases-by-self-time", "Self time")
+    reported = [cells.all_inner_texts()[:8] for cells in (names, times)]
     tab.open(f"run/{runs['recompiles']}/self-time")
     merged = [tab.column("self", label).all_inner_texts()[:8] for label in ("Phase", "Self time")]
     assert merged == reported
@@ -209,8 +214,10 @@ def test_the_icicle_merges_phases_and_agrees_with_the_report(tab, runs):
 
 def test_a_compile_has_its_phases_guards_and_the_cause_of_its_miss(tab, runs, first_compile):
     address = first_compile("cache_miss_config_logs")
-    expect(tab.open(address).column("lookups", "State")).to_have_text(["miss", "miss"])
-    expect(tab.card("Why it missed")).to_contain_text("inductor_config[max_fusion_size]64 → 32")
+    expect(tab.open(address).column("story-cache-lookups", "State")).to_have_text(["miss", "miss"])
+    expect(tab.main.locator(".answer").last).to_contain_text(
+        "inductor_config[max_fusion_size]: 64 -> 32"
+    )
     tab.page.get_by_label("Phases", exact=True).press("ArrowDown")
     expect(tab.main.locator(".inspector b")).to_have_text("dynamo")
 
@@ -218,7 +225,10 @@ def test_a_compile_has_its_phases_guards_and_the_cause_of_its_miss(tab, runs, fi
     expect(tab.column("guards", "Type")).to_have_text(["TENSOR_MATCH"])
     tab.open(f"run/{runs['cache_miss_config_logs']}/caches")
     tab.page.get_by_label("Against").select_option(str(runs["train_cold"]))
-    expect(tab.card("Why they missed").locator("article")).to_contain_text("a miss in train_cold")
+    expect(tab.main.locator("h2").first).to_contain_text("against run")
+    expect(tab.main.locator(".answer")).to_contain_text(
+        f"a miss in run {runs['train_cold']} (train_cold)"
+    )
 
 
 def test_traced_source_marks_the_break(tab, first_compile):
@@ -274,11 +284,10 @@ def test_a_node_lights_its_lines_in_the_other_stages(tab, first_compile):
 def test_two_runs_compare_by_their_settings(tab, runs):
     tab.open(f"run/{runs['cache_miss_config_logs']}").link("Compare").click()
     tab.page.get_by_label("Old run").select_option(str(runs["train_cold"]))
-    expect(tab.card("Settings that changed").locator(".change")).to_have_text(
-        ["inductor.max_fusion_size64→32"]
-    )
+    settings = tab.card("Versions and settings").locator("article")
+    expect(settings).to_have_text(["inductor max_fusion_size: 64 -> 32"])
     tab.button("Swap").click()
-    expect(tab.card("Settings that changed")).to_contain_text("32→64")
+    expect(settings).to_contain_text("32 -> 64")
 
 
 def test_both_themes_follow_the_system_unless_one_is_chosen(tab, runs):

@@ -8,7 +8,7 @@ import { currentRoute } from "./lib/route.js";
 import { startTheme } from "./lib/theme.js";
 import { failureCard } from "./parts/failure.js";
 import { compareView } from "./views/compare.js";
-import { compileView } from "./views/compile.js";
+import { compileView, showView } from "./views/compile.js";
 import { consoleView } from "./views/console.js";
 import { recordView } from "./views/record.js";
 import { runView } from "./views/run.js";
@@ -23,6 +23,7 @@ const VIEWS = new Map(
     ["", [runsView, "runs"]],
     ["run", [runView, "runs"]],
     ["compile", [compileView, "runs"]],
+    ["show", [showView, "runs"]],
     ["record", [recordView, "runs"]],
     ["compare", [compareView, "compare"]],
     ["diff", [textDiffView, "compare"]],

@@ -93,21 +93,6 @@ export function shortPath(path) {
 }
 
 /**
- * Rising numbers as "0–3, 7".
- * @param {number[]} numbers
- */
-export function ranges(numbers) {
-  /** @type {number[][]} */
-  const runs = [];
-  for (const number of numbers) {
-    const last = runs.at(-1);
-    if (last?.[1] === number - 1) last[1] = number;
-    else runs.push([number, number]);
-  }
-  return runs.map(([low, high]) => (low === high ? low : `${low}–${high}`)).join(", ");
-}
-
-/**
  * The value of a JSON text, or null.
  * @param {string | null} text
  * @returns {any}

@@ -96,7 +96,7 @@ export class LaneDealer {
       const tone = task.status === "ok" ? "task" : task.status === "failed" ? "bad" : "warn";
       const end = this.#endOf(start, task.duration_us, task.process_id);
       const bar = { id: -task.id, start, end, name: nameOf(task), tone, about: task };
-      (task.phase === "native"
+      (task.is_step
         ? steps
         : entryOf(this.#compiles, task.process_id, () => /** @type {Bar[]} */ ([]))
       ).push(bar);

@@ -36,7 +36,7 @@ export function groups(items, keyOf) {
 }
 
 /**
- * Over the rows of sql/reports/report/caches.sql. The rate is NaN with no lookups.
+ * Over the rows of a report's caches. The rate is NaN with no lookups.
  * @param {Row[]} caches
  */
 export function cacheRecord(caches) {

@@ -77,15 +77,6 @@ export function empty(title, ...advice) {
 }
 
 /**
- * One item of a list in a card.
- * @param {Content} lead
- * @param {Content[]} content
- */
-export function entry(lead, ...content) {
-  return h("article", "entry", h("div", "lead", lead), h("div", "stack tight grow", ...content));
-}
-
-/**
  * A row of small items.
  * @param {Content[]} content
  */
@@ -94,18 +85,10 @@ export const line = (...content) => h("div", "row", ...content);
 /**
  * @param {string} label
  * @param {string} value
- * @param {Content} [note]
- * @param {string} [href]
+ * @param {string} href
  */
-export function stat(label, value, note, href) {
-  return h(
-    href ? "a" : "div",
-    { class: "card stat", href },
-    h("span", "muted small", label),
-    h("b", "", value),
-    h("span", "muted small", note),
-  );
-}
+export const stat = (label, value, href) =>
+  h("a", { class: "card stat", href }, h("span", "muted small", label), h("b", "", value));
 
 /**
  * A figure, with a bar for its share of the largest.
@@ -276,8 +259,8 @@ export const recordLink = (event, text) => h("a", { href: address(`record/${even
  * @param {Row} compile
  */
 export function compileName({ name, compile_id: id, phase }) {
-  const torch = phase !== "native";
-  const parts = [name, torch && id && `[${id}]`, torch && phase !== "forward" && phase];
+  const isLater = phase === "backward" || phase === "runtime";
+  const parts = [name, phase !== "native" && id && `[${id}]`, isLater && phase];
   return parts.filter(Boolean).join(" ") || "compile";
 }
 

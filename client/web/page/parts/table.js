@@ -13,6 +13,7 @@ import { meter, place, searchBox, snippet } from "./bits.js";
  * @property {string} key the field that it sorts by, and shows unless it has `show`
  * @property {string} label
  * @property {(row: Row) => Content} [show]
+ * @property {(row: Row) => number} [rank] what it sorts by, if not that field
  * @property {"number" | "text"} [kind] numbers stand to the right, and only text wraps
  * @property {boolean} [optional] left out when no row has a value
  */
@@ -71,12 +72,15 @@ export const codeColumn = (key, label) => ({
  * `order` is a key, after "-" for falling. Empty values come last.
  * @param {Row[]} rows
  * @param {string} order
+ * @param {Column[]} columns
  */
-function sorted(rows, order) {
+function sorted(rows, order, columns) {
   if (!order) return rows;
   const key = order.replace(/^-/, "");
   const sign = key === order ? 1 : -1;
-  return rows.toSorted(({ [key]: a }, { [key]: b }) => {
+  const rank = columns.find((column) => column.key === key)?.rank;
+  return rows.toSorted((one, other) => {
+    const [a, b] = rank ? [rank(one), rank(other)] : [one[key], other[key]];
     if (a == null || b == null) return Number(a == null) - Number(b == null);
     return sign * (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
   });
@@ -135,7 +139,7 @@ export function table(id, wanted, rows, { order: initial = "", page = 100, searc
     const kept = filter ? rows.filter(matches) : rows;
     fill(
       body,
-      sorted(kept, order)
+      sorted(kept, order, columns)
         .slice(0, shown)
         .map((row) => rowOf(columns, row)),
     );

@@ -1,7 +1,7 @@
 // A compile: its heading, and one of its sections.
 
 import { h } from "../lib/dom.js";
-import { clipped, counted, duration, moment, parsed, size } from "../lib/format.js";
+import { clipped, duration, parsed, size } from "../lib/format.js";
 import { address } from "../lib/route.js";
 import { idOf, sectionNamed, staleWith } from "../lib/view.js";
 import { artifactTable } from "../parts/artifacts.js";
@@ -9,6 +9,7 @@ import { badge, compileName, empty, heading, place, runLink, stack, tabs } from 
 import { artifactsOf, graphsSection, stagesSection } from "./compile/graphs.js";
 import { storySection } from "./compile/story.js";
 import { guardsSection, tracedSection } from "./compile/tracing.js";
+import { recordView } from "./record.js";
 
 /** @import { Row, Source } from "../lib/api.js" */
 /** @import { Section, View } from "../lib/view.js" */
@@ -21,43 +22,43 @@ async function artifactsSection(source, compile) {
     : empty("No artifacts", "This compile logged none.");
 }
 
-/** @param {Row} compile */
-function sectionsOf(compile) {
+/**
+ * Each has an address, whether or not it is listed.
+ * @param {Row} compile
+ */
+function sectionsOf({ artifacts, has_guards: guarded, has_traced: traced }) {
   return [
-    { name: "", label: "Overview", build: storySection },
-    { name: "graphs", label: "Graphs and code", build: graphsSection },
-    { name: "stages", label: "Side by side", build: stagesSection },
-    { name: "guards", label: "Guards", build: guardsSection },
-    { name: "traced", label: "Traced source", build: tracedSection },
-    { name: "artifacts", label: "Artifacts", build: artifactsSection, count: compile.artifacts },
+    { name: "", label: "Overview", build: storySection, listed: true },
+    { name: "graphs", label: "Graphs and code", build: graphsSection, listed: artifacts },
+    { name: "stages", label: "Side by side", build: stagesSection, listed: artifacts },
+    { name: "guards", label: "Guards", build: guardsSection, listed: guarded },
+    { name: "traced", label: "Traced source", build: tracedSection, listed: guarded || traced },
+    {
+      name: "artifacts",
+      label: "Artifacts",
+      build: artifactsSection,
+      listed: artifacts,
+      count: artifacts,
+    },
   ];
 }
 
 /** @param {Row} compile */
 function headingOf(compile) {
-  /** @type {Row[]} */
-  const siblings = parsed(compile.siblings) ?? [];
+  const siblings = Object.entries(parsed(compile.kin)).filter(([id]) => Number(id) !== compile.id);
   return heading(
     runLink(compile.run_id, compile.run_name),
-    [
-      h("h1", "", clipped(compileName(compile), 200)),
-      badge(compile.status),
-      compile.eager ? badge("ran uncompiled", "warn") : null,
-    ],
+    [h("h1", "", clipped(compileName(compile), 200)), badge(compile.status)],
     [
       place(compile),
       compile.rank != null && `rank ${compile.rank}`,
-      compile.start_us != null && moment(compile.start_us),
-      compile.duration_us != null && `took ${duration(compile.duration_us)}`,
-      compile.op_count != null && counted(compile.op_count, "op"),
-      compile.guard_count != null && counted(compile.guard_count, "guard"),
       compile.cpu_us != null && `${duration(compile.cpu_us)} of CPU`,
       compile.peak_memory_bytes != null && `${size(compile.peak_memory_bytes)} at its peak`,
     ],
     [
       ...siblings
         .slice(0, 4)
-        .map(({ id, phase }) =>
+        .map(([id, phase]) =>
           h(
             "a",
             { class: "button", href: address(`compile/${id}`) },
@@ -78,13 +79,23 @@ export async function compileView(source, [ref, name = ""]) {
   const compile = await fetchCompile(source);
   const sections = sectionsOf(compile);
   const section = sectionNamed(sections, name);
+  const listed = sections.filter((each) => each.listed || each === section);
   return {
     title: `${compileName(compile)} · ${section.label}`,
     element: stack(
       headingOf(compile),
-      compile.phase !== "native" && tabs(`compile/${id}`, sections, name),
+      listed.length > 1 && tabs(`compile/${id}`, listed, name),
       await section.build(source, compile),
     ),
     isStale: staleWith(compile, fetchCompile),
   };
+}
+
+/**
+ * As `compilog show`: the compile of that id, or else the record.
+ * @type {View}
+ */
+export async function showView(source, [ref]) {
+  const compiles = await source.rows("web/compile", { id: idOf(ref) });
+  return (compiles.length ? compileView : recordView)(source, [ref]);
 }

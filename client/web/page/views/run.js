@@ -6,13 +6,10 @@ import { address } from "../lib/route.js";
 import { idOf, sectionNamed, staleWith } from "../lib/view.js";
 import { artifactTable } from "../parts/artifacts.js";
 import { badge, empty, heading, notice, runState, snippet, stack, tabs } from "../parts/bits.js";
-import { breaksSection } from "./run/breaks.js";
-import { cachesSection } from "./run/caches.js";
+import { breaksSection, cachesSection, findingsSection, ranksSection } from "./run/answers.js";
 import { compilesSection } from "./run/compiles.js";
 import { failuresSection } from "./run/failures.js";
-import { findingsSection } from "./run/findings.js";
 import { headersSection, templatesSection } from "./run/profile.js";
-import { ranksSection } from "./run/ranks.js";
 import { selfTimeSection } from "./run/self_time.js";
 import { stacksSection } from "./run/stacks.js";
 import { timelineSection } from "./run/timeline.js";
@@ -26,12 +23,11 @@ const ARTIFACTS_MAX = 20_000;
 async function artifactsSection(source, run) {
   const artifacts = await source.rows("web/artifacts", {
     run: run.id,
-    process: null,
-    compile_id: null,
+    kin: null,
     limit: ARTIFACTS_MAX,
   });
   if (!artifacts.length)
-    return empty("No artifacts", "They are the graphs and other texts that PyTorch logs.");
+    return empty("No artifacts", "They are the graphs and other texts that a compiler logs.");
   return [
     artifacts.length === ARTIFACTS_MAX &&
       notice(
@@ -58,9 +54,14 @@ function sectionsOf(run) {
       listed: true,
       count: run.compiles,
     },
-    { name: "breaks", label: "Breaks and recompiles", build: breaksSection, listed: run.has_torch },
+    {
+      name: "breaks",
+      label: "Breaks and recompiles",
+      build: breaksSection,
+      listed: run.has_breaks,
+    },
     { name: "caches", label: "Caches", build: cachesSection, listed: run.has_lookups },
-    { name: "stacks", label: "Stacks", build: stacksSection, listed: run.has_torch },
+    { name: "stacks", label: "Stacks", build: stacksSection, listed: run.has_artifacts },
     { name: "headers", label: "Headers", build: headersSection, listed: run.has_steps },
     { name: "templates", label: "Templates", build: templatesSection, listed: run.has_steps },
     {

@@ -7,7 +7,6 @@ import { address, addressWith, go, numberSetting, remember, setting } from "../.
 import { downloadButton } from "../../parts/artifacts.js";
 import { choice, empty, line, muted } from "../../parts/bits.js";
 import { CodeView } from "../../parts/code.js";
-import { keyOf } from "./tracing.js";
 
 /** @import { Row, Source } from "../../lib/api.js" */
 /** @import { Role } from "../../lib/provenance.js" */
@@ -38,12 +37,12 @@ const STAGES = new Map([
 ]);
 
 /**
- * Those of all the phases under its compile id.
+ * Those of all its phases.
  * @param {Source} source
  * @param {Row} compile
  */
 export const artifactsOf = (source, compile) =>
-  source.rows("web/artifacts", { ...keyOf(compile), limit: ARTIFACTS_MAX });
+  source.rows("web/artifacts", { run: compile.run_id, kin: compile.kin, limit: ARTIFACTS_MAX });
 
 /**
  * @param {Row[]} artifacts

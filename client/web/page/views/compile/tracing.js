@@ -12,22 +12,12 @@ import { table } from "../../parts/table.js";
 const TRACED_MAX = 50_000;
 const INDENT_MAX = 20;
 
-/**
- * The parameters that name a compile in all its phases.
- * @param {Row} compile
- */
-export const keyOf = (compile) => ({
-  run: compile.run_id,
-  process: compile.process_id,
-  compile_id: compile.compile_id,
-});
-
 /** @param {string | null} text */
 const coloured = (text) => h("code", "", highlight(clipped(text ?? "", 2000)));
 
 /** @type {Section} */
 export async function guardsSection(source, compile) {
-  const guards = await source.rows("web/guards", keyOf(compile));
+  const guards = await source.rows("web/guards", { run: compile.run_id, kin: compile.kin });
   if (!guards.length)
     return empty("No guards", "This compile installed none, or did not log them.");
   return h(
@@ -54,7 +44,9 @@ export async function guardsSection(source, compile) {
 
 /** @type {Section} */
 export async function tracedSection(source, compile) {
-  const lines = await source.rows("web/traced", { ...keyOf(compile), limit: TRACED_MAX });
+  const { run_id: run, process_id: process, compile_id: id, kin } = compile;
+  const params = { run, process, compile_id: id, kin, limit: TRACED_MAX };
+  const lines = await source.rows("web/traced", params);
   if (!lines.length) {
     return empty(
       "No traced source",

@@ -13,21 +13,17 @@ export async function compilesSection(source, run) {
   const compiles = await source.rows("web/compiles", { run: run.id });
   if (!compiles.length) return empty("No compiles", "This run has recorded none.");
   /** @type {Column[]} */
-  const torch = run.has_torch
-    ? [
-        { key: "compile_id", label: "Id" },
-        { key: "phase", label: "Phase" },
-      ]
-    : [];
-  /** @type {Column[]} */
   const columns = [
     {
       key: "name",
-      label: run.has_torch ? "Function" : "Unit",
+      label: run.is_build ? "Unit" : "Function",
       kind: "text",
       show: (row) => compileLink(row.id, row.name ?? "(unknown)"),
     },
-    ...torch,
+    ...(run.is_build ? [] : [{ key: "compile_id", label: "Id" }]),
+    ...(compiles.some(({ phase }) => phase !== compiles[0].phase)
+      ? [{ key: "phase", label: "Phase" }]
+      : []),
     figure("rank", "Rank"),
     placeColumn(),
     {
@@ -52,7 +48,7 @@ export async function compilesSection(source, run) {
     "card",
     table("compiles", columns, compiles, {
       search: "Filter compiles",
-      order: run.has_torch ? "" : "-duration_us",
+      order: run.is_build ? "-duration_us" : "",
     }),
   );
 }

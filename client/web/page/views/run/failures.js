@@ -1,13 +1,35 @@
 // A run's failures and warnings.
 
 import { count } from "../../lib/format.js";
-import { card, empty, notice } from "../../parts/bits.js";
-import { entries } from "../../parts/entries.js";
-import { errorEntry } from "../../parts/errors.js";
+import { columnsOf, foldedLate, sectionCard } from "../../parts/answer.js";
+import { compileName, empty, notice } from "../../parts/bits.js";
 
+/** @import { Row } from "../../lib/api.js" */
 /** @import { Section } from "../../lib/view.js" */
 
 const ERRORS_MAX = 1000;
+const COLUMNS = columnsOf(
+  "type text",
+  "file place",
+  "where note",
+  "message code",
+  "forward_metadata more Forward metadata",
+  "traceback more Traceback",
+);
+
+/** @type {Record<string, string>} */
+const STAGES = { run: "at run time", export: "in export or tracing" };
+
+/** @param {Row} error */
+function rowOf(error) {
+  const where = [
+    STAGES[error.stage],
+    error.compile_row_id && `in ${compileName(error)}`,
+    error.rank != null && `first in rank ${error.rank}`,
+    error.count > 1 && `${count(error.count)} times`,
+  ];
+  return { ...error, type: error.type ?? error.severity, where: where.filter(Boolean).join(", ") };
+}
 
 /** @type {Section} */
 export async function failuresSection(source, run) {
@@ -16,19 +38,9 @@ export async function failuresSection(source, run) {
   return [
     errors.length === ERRORS_MAX &&
       notice("info", `These are the first ${count(ERRORS_MAX)} kinds. The view errors has all.`),
-    ...[
-      ["error", "Failures"],
-      ["warning", "Warnings"],
-    ].map(([severity, title]) => {
-      const own = errors.filter((error) => error.severity === severity);
-      return (
-        own.length > 0 &&
-        card(
-          title,
-          "",
-          entries(severity, own, (error) => errorEntry(error, errors.indexOf(error))),
-        )
-      );
+    Object.entries({ error: "Failures", warning: "Warnings" }).map(([severity, title]) => {
+      const rows = foldedLate(errors.filter((error) => error.severity === severity).map(rowOf));
+      return rows.length > 0 && sectionCard("errors", { title, columns: COLUMNS, rows });
     }),
   ];
 }

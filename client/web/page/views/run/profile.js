@@ -102,7 +102,9 @@ const LISTS = [
 /** @type {Section} */
 export async function templatesSection(source, run) {
   const lists = await Promise.all(
-    LISTS.map(([name]) => source.rows(`producers/native/queries/${name}`, { run: run.id, limit: ROWS_MAX })),
+    LISTS.map(([name]) =>
+      source.rows(`producers/native/queries/${name}`, { run: run.id, limit: ROWS_MAX }),
+    ),
   );
   if (!lists.flat().length) return unprofiled("templates");
   return LISTS.map(

@@ -21,7 +21,7 @@ export async function selfTimeSection(source, run) {
   if (!whole) {
     return empty(
       "No phases were timed",
-      "PyTorch logs them in its trace. A native build needs ",
+      "They are the spans that a compiler sends. A native build needs ",
       h("code", "", "compilog run --time-trace"),
       ".",
     );

@@ -89,11 +89,14 @@ function limb(first) {
 
 /** @type {Section} */
 export async function stacksSection(source, run) {
-  const compiles = await source.rows("web/stacks", { run: run.id, limit: COMPILES_MAX });
+  const compiles = await source.rows("producers/torch/queries/stacks", {
+    run: run.id,
+    limit: COMPILES_MAX,
+  });
   if (!compiles.length)
     return empty(
       "No stacks",
-      "PyTorch logs where each compile began in its trace, but not in a TORCH_LOGS text.",
+      "The records do not say where compiles began. A text log never does.",
     );
   return [
     compiles.length === COMPILES_MAX &&

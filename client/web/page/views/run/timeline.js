@@ -59,7 +59,7 @@ export async function timelineSection(source, run) {
   if (!lanes.length)
     return empty(
       "Nothing in this run was timed",
-      "Times come from compilog run, from a TORCH_TRACE folder, or from a build's traces.",
+      "Times come from compilog run, or from a trace that was imported.",
     );
 
   const depth = Math.max(1, numberSetting("levels", levelsFor(lanes.length)));

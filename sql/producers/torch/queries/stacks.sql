@@ -34,9 +34,12 @@ SELECT
         WHERE f.type = 'object'
     ) AS stack
 FROM starts AS s
-JOIN compiles AS c ON c.run_id = :run AND c.process_id = s.owner_id AND c.phase = 'forward'
-    AND c.compile_id = coalesce(
-        '!' || json_extract(s.data, '$.compiled_autograd_id') || '/', ''
-    ) || json_extract(s.data, '$.frame_id') || '/' || json_extract(s.data, '$.frame_compile_id')
+JOIN compiles AS c ON c.id = (
+    SELECT max(id) FROM d_compiles
+    WHERE run_id = :run AND process_id = s.owner_id AND phase = 'forward' AND id <= s.id
+        AND compile_id = coalesce(
+            '!' || json_extract(s.data, '$.compiled_autograd_id') || '/', ''
+        ) || json_extract(s.data, '$.frame_id') || '/' || json_extract(s.data, '$.frame_compile_id')
+)
 GROUP BY c.id
 ORDER BY c.rank, c.id;

@@ -1,0 +1,106 @@
+// The sections of a run that are the answers of report, why-miss and ranks.
+
+import { h } from "../../lib/dom.js";
+import { count, duration, percent } from "../../lib/format.js";
+import { address, go, setting } from "../../lib/route.js";
+import { cacheRecord } from "../../lib/rows.js";
+import { idOf } from "../../lib/view.js";
+import { answerParts, sectionsWhere } from "../../parts/answer.js";
+import { card, choice, compileLink, empty, line, runOptions, stat } from "../../parts/bits.js";
+import { codeColumn, figure, placeColumn, table, timeBars } from "../../parts/table.js";
+
+/** @import { Row } from "../../lib/api.js" */
+/** @import { Section } from "../../lib/view.js" */
+
+const RECOMPILES_MAX = 20_000;
+const BREAK_KINDS = ["graph_break", "recompile", "limit"];
+
+/**
+ * A figure of 0 is left out, since the records may only lack it.
+ * @param {Row} report
+ */
+function totals({ run, summary, caches, graph_breaks: breaks }) {
+  /** @param {string} section */
+  const to = (section) => address(`run/${run.id}/${section}`);
+  const { lookups, rate } = cacheRecord(caches);
+  const shown = [
+    summary.timed_compiles && stat("Compile time", duration(summary.compile_us), to("timeline")),
+    summary.compiles && stat("Compiles", count(summary.compiles), to("compiles")),
+    breaks.length && stat("Lines with graph breaks", count(breaks.length), to("breaks")),
+    summary.recompiles && stat("Recompiles", count(summary.recompiles), to("breaks")),
+    lookups && stat("Cache hits", percent(rate), to("caches")),
+  ].filter(Boolean);
+  return shown.length > 0 && h("div", "stats", shown);
+}
+
+/** @type {Section} */
+export async function findingsSection(source, run) {
+  const report = await source.found("report", { run: run.id }, `run ${run.id}`);
+  return answerParts("report", report, totals(report));
+}
+
+/** @param {Row[]} rows */
+function recompilesCard(rows) {
+  const columns = [
+    {
+      key: "name",
+      label: "Function",
+      show: (/** @type {Row} */ row) => compileLink(row.compile_row_id, row.name),
+    },
+    { key: "compile_id", label: "Id", optional: true },
+    figure("rank", "Rank"),
+    placeColumn(),
+    codeColumn("reason", "Reason"),
+  ];
+  const note = rows.length === RECOMPILES_MAX && `the first ${count(RECOMPILES_MAX)}`;
+  return card(
+    "Each recompile",
+    note,
+    table("recompiles", columns, rows, { search: "Filter recompiles" }),
+  );
+}
+
+/** @type {Section} */
+export async function breaksSection(source, run) {
+  const [report, recompiles] = await Promise.all([
+    source.found("report", { run: run.id }, `run ${run.id}`),
+    source.rows("web/recompiles", { run: run.id, limit: RECOMPILES_MAX }),
+  ]);
+  const sections = sectionsWhere(report, ({ kind }) => BREAK_KINDS.includes(kind));
+  const none = !sections.length && empty("No graph break or recompile was logged");
+  return [
+    answerParts("breaks", { ...report, lead: [], sections }, none),
+    recompiles.length > 0 && recompilesCard(recompiles),
+  ];
+}
+
+/** @type {Section} */
+export async function cachesSection(source, run) {
+  const against = setting("against") ? idOf(setting("against")) : null;
+  const [answer, runs] = await Promise.all([
+    source.found("why-miss", { run: run.id, against }, "such run"),
+    source.rows("web/run_names", { one: against, other: null }),
+  ]);
+  const others = runOptions(
+    runs.filter(({ id }) => id !== run.id),
+    "the nearest earlier lookup",
+  );
+  const chooser = choice("Against", others, against, (value) => go({ against: value }));
+  return [
+    line(h("h2", "grow", answer.title), h("label", "", "against ", chooser)),
+    answerParts("caches", answer),
+  ];
+}
+
+/** @type {Section} */
+export async function ranksSection(source, run) {
+  const answer = await source.found("ranks", { run: run.id }, `run ${run.id}`);
+  const { ranks } = answer;
+  const columns = [
+    { key: "rank", label: "Rank" },
+    figure("compiles", "Compiles"),
+    timeBars("compile_us", "Compile time", ranks),
+  ];
+  if (ranks.length) answer.sections.push(card("Each rank", "", table("ranks", columns, ranks)));
+  return [h("h2", "", answer.title), answerParts("ranks", answer)];
+}
