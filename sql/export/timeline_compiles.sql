@@ -11,5 +11,5 @@ SELECT
         'fail_type', c.fail_type, 'fail_reason', c.fail_reason)) AS args
 FROM compiles AS c
 LEFT JOIN processes AS p ON p.id = c.process_id
-WHERE c.run_id = :run AND c.id > :after AND c.start_us IS NOT NULL AND c.source != 'native'
+WHERE c.run_id = :run AND c.id > :after AND c.start_us IS NOT NULL AND c.source NOT IN d_builders
 ORDER BY c.id LIMIT :limit

@@ -114,7 +114,7 @@ def test_a_compiler_that_we_know_nothing_about_has_its_own_page(tab, module_coll
     assert len(compiles) == 2
     for address in (f"run/{run}", *(f"compile/{row_id}" for [row_id] in compiles)):
         for each in tab.walk(address):
-            assert not re.search("(?i)torch|dynamo|inductor", tab.main.inner_text()), each
+            assert not re.search("(?i)torch|dynamo|inductor|guard", tab.main.inner_text()), each
     assert_alike(tab, module_collector, f"run/{run}", "report", run)
     expect(tab.card("Findings")).to_contain_text("no such uniform")
     expect(tab.card("Findings")).to_contain_text("the sampler changed")

@@ -64,6 +64,9 @@ def test_the_cookbook_and_the_schema_are_whole_and_lead_to_answers(tab, run):
     recipes = tab.open("sql").card("Cookbook").get_by_role("link")
     expect(recipes).to_have_count(len(list(ROOT.glob("sql/reports/cookbook/*.sql"))))
     views = sorted(path.stem for path in ROOT.glob("sql/**/views/*.sql"))
+    views += sorted(
+        path.stem for path in ROOT.glob("sql/**/computed/*.sql") if not path.stem.startswith("d_")
+    )
     expect(tab.card("Schema").locator("summary")).to_have_text(views)
 
     tab.link("Which lines break the graph").click()

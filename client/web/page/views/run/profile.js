@@ -52,7 +52,7 @@ export async function headersSection(source, run) {
   const params = { run: run.id, limit: ROWS_MAX };
   const [outer, all] = await Promise.all([
     source.rows("producers/native/queries/headers", params),
-    source.rows("producers/native/queries/own_headers", params),
+    source.rows("producers/native/profile_lists/10_own_headers", params),
   ]);
   if (!all.length) return unprofiled("headers");
   /**
@@ -93,17 +93,17 @@ export async function headersSection(source, run) {
 
 /** The query, the title, and a note. */
 const LISTS = [
-  ["template_sets", "Template sets", "all instances of a template together"],
-  ["templates", "Template instances", "each with the instantiations that it caused"],
-  ["function_sets", "Function sets", "the back end's time on all instances"],
-  ["functions", "Functions", "the back end's time on one function"],
+  ["30_template_sets", "Template sets", "all instances of a template together"],
+  ["20_templates", "Template instances", "each with the instantiations that it caused"],
+  ["50_function_sets", "Function sets", "the back end's time on all instances"],
+  ["40_functions", "Functions", "the back end's time on one function"],
 ];
 
 /** @type {Section} */
 export async function templatesSection(source, run) {
   const lists = await Promise.all(
     LISTS.map(([name]) =>
-      source.rows(`producers/native/queries/${name}`, { run: run.id, limit: ROWS_MAX }),
+      source.rows(`producers/native/profile_lists/${name}`, { run: run.id, limit: ROWS_MAX }),
     ),
   );
   if (!lists.flat().length) return unprofiled("templates");
@@ -114,7 +114,7 @@ export async function templatesSection(source, run) {
         title,
         note,
         table(
-          name,
+          name.replace(/^\d+_/, ""),
           [
             codeColumn("name", "Name"),
             figure("count", "Times"),

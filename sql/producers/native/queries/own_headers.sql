@@ -1,7 +1,0 @@
--- The headers whose own text cost a run most, at any depth.
-SELECT file, sum(self_us) AS duration_us, count(*) AS count
-FROM d_native_headers
-WHERE run_id = :run
-GROUP BY file
-ORDER BY 2 DESC, file
-LIMIT :limit;

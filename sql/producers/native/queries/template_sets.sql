@@ -1,7 +1,0 @@
--- A run's costliest templates, over all their arguments. Recursion is counted once.
-SELECT template_set AS name, sum(duration_us) AS duration_us, count(*) AS count
-FROM templates
-WHERE run_id = :run AND NOT recursive
-GROUP BY template_set
-ORDER BY 2 DESC, 1
-LIMIT :limit;

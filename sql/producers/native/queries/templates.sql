@@ -1,7 +1,0 @@
--- A run's costliest template instances, each with the instantiations that it caused.
-SELECT name, sum(duration_us) AS duration_us, count(*) AS count
-FROM templates
-WHERE run_id = :run
-GROUP BY name
-ORDER BY 2 DESC, name
-LIMIT :limit;
