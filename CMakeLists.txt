@@ -29,6 +29,13 @@ if(COMPILOG_SANITIZE)
     add_link_options(-fsanitize=${COMPILOG_SANITIZE})
 endif()
 
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(closefrom unistd.h HAVE_CLOSEFROM)
+if(NOT HAVE_CLOSEFROM)
+    add_compile_options(-include "${PROJECT_SOURCE_DIR}/common/old_libc.h")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 if(NOT PKG_CONFIG_FOUND)

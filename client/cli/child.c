@@ -21,6 +21,12 @@
 static sigset_t inherited_mask;
 static bool has_blocked;
 static int stop_signal;
+static pid_t listener;
+
+void child_tell_of_stops(pid_t pid)
+{
+    listener = pid;
+}
 
 static bool asks_to_stop(int number)
 {
@@ -62,15 +68,19 @@ static int relay_until_exit(pid_t child, const sigset_t *relayed)
     for (;;) {
         /* Any child, because as a container's first process we inherit orphans. */
         int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
             if (ended == child)
                 return status;
+            listener = ended == listener ? 0 : listener;
+        }
 
         siginfo_t signal_info;
         int number = sigwaitinfo(relayed, &signal_info);
         stop_signal = asks_to_stop(number) ? number : stop_signal;
         if (number > 0 && number != SIGCHLD && child_missed(&signal_info, child))
             kill(child, number);
+        if (listener > 0 && asks_to_stop(number))
+            kill(listener, SIGTERM);
     }
 }
 

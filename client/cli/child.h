@@ -2,6 +2,8 @@
 #ifndef CLIENT_CLI_CHILD_H
 #define CLIENT_CLI_CHILD_H
 
+#include <sys/types.h>
+
 /* As in a shell. */
 enum {
     EXIT_CANNOT_RUN = 126,
@@ -15,6 +17,10 @@ enum {
  * nothing comes between the caller and child_mirror().
  */
 int child_run(char **argv);
+
+/* While a command runs, another child of ours gets SIGTERM when we are asked to stop. 0 for none.
+ */
+void child_tell_of_stops(pid_t pid);
 
 /* The signal that has asked us to stop since the first child_run(), or 0. */
 int child_stop_signal(void);

@@ -1,5 +1,6 @@
 /* cmd_import.c: compilog import. */
 #include "client/cli/command.h"
+#include "client/cli/missing_ranks.h"
 #include "client/import/import.h"
 #include "client/import/log_clock.h"
 #include "client/link/paths.h"
@@ -121,6 +122,8 @@ static int run_import(struct invocation *call)
     wipe_progress();
     if (totals.stored && (!err || totals.sent))
         print_summary(&totals);
+    missing_ranks_tell(call, &totals.bundle_runs);
+    buf_free(&totals.bundle_runs);
     buf_free(&totals.run_name);
     return err < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,8 +1,12 @@
 /* cmd_run.c: compilog run. */
 #include "client/cli/child.h"
 #include "client/cli/collect.h"
+#include "client/cli/gather.h"
 #include "client/cli/run_context.h"
+#include "client/lib/job.h"
 #include "client/lib/stream.h"
+#include "client/link/paths.h"
+#include "common/local_disk.h"
 
 #include <stdlib.h>
 
@@ -10,6 +14,8 @@ static int read_options(const struct invocation *call, struct collection *collec
 {
     if (collection->name && !*collection->name)
         return command_usage_error(call, "--name is empty");
+    if (option_given(call, "gather") && !*option_value(call, "gather"))
+        return command_usage_error(call, "--gather is empty");
     if (collect_read_pairs(call, "label", collection->labels) ||
         collect_read_settings(call, collection->settings))
         return EXIT_USAGE;
@@ -24,6 +30,32 @@ static int read_options(const struct invocation *call, struct collection *collec
     return 0;
 }
 
+/* A collector that many nodes would share is no use to a job that gathers. */
+static void choose_collector(struct invocation *call, bool gathers)
+{
+    struct collector *usual = command_collector(call);
+    bool chosen = option_given(call, "dir") || job_getenv("COMPILOG_DIR") ||
+                  job_getenv("COMPILOG_SOCKET") || (usual && usual->is_system);
+    struct buf dir = {0};
+    struct buf why = {0};
+    if (gathers && !chosen && local_disk_directory(&dir) == 0) {
+        collector_free(usual);
+        call->collector = collector_find(buf_text(&dir), &why);
+    }
+    buf_free(&why);
+    buf_free(&dir);
+}
+
+static void put_key(struct buf *key, const struct invocation *call, const char *name)
+{
+    /* Commands are counted in the collector's directory, which the first one must make. */
+    const char *dir = call->collector ? call->collector->dir : NULL;
+    if (dir)
+        path_make_directories(dir);
+    if (!job_command_key(key, name ? name : run_context_name(call->operands), dir))
+        run_context_new_key(key);
+}
+
 static int collect(struct invocation *call, struct collection collection)
 {
     if (option_given(call, "verbose-trace"))
@@ -32,10 +64,16 @@ static int collect(struct invocation *call, struct collection collection)
         setenv("COMPILOG_TIME_TRACE", "1", 1);
         print_note("--time-trace turns ccache off, since a cached compile leaves no trace");
     }
+    const char *folder = option_value(call, "gather");
+    choose_collector(call, folder != NULL);
     struct buf key = {0};
-    run_context_key(&key);
+    put_key(&key, call, collection.name);
     collection.key = buf_text(&key);
+    /* First, so that its process inherits neither our stream nor the stream's locks. */
+    struct gather *gather =
+        folder && call->collector ? gather_begin(call->collector, collection.key, folder) : NULL;
     int wait_status = collect_command(call, &collection);
+    gather_end(gather);
     buf_free(&key);
     return child_mirror(wait_status);
 }
@@ -66,6 +104,7 @@ const struct command cmd_run = {
             {"name", "NAME", "the run's name; the default is the script or program", 0},
             {"label", "KEY=VALUE", "add to the run's labels; may be repeated", 0},
             {"set", "NAME=VALUE", "apply a PyTorch setting in every process; may be repeated", 0},
+            {"gather", "DIR", "keep this node's bundle of the run in a shared folder", 0},
             {"verbose-trace", NULL, "also record each line and bytecode that Dynamo traces", 0},
             {"time-trace", NULL, "also record clang's phases and Inductor's C++ compiles", 0},
             {0},

@@ -1,11 +1,11 @@
 /* run_context.c: what `compilog run` records of a command, and what it tells the command. */
 #include "client/cli/run_context.h"
 
-#include "client/lib/job.h"
 #include "client/link/paths.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/print.h"
+#include "common/process.h"
 #include "compilog_wire.h"
 
 #include <fcntl.h>
@@ -21,12 +21,6 @@
 
 #define GIT_PATIENCE_US (2 * US_PER_SECOND)
 
-void run_context_key(struct buf *key)
-{
-    if (!job_run_key(key))
-        run_context_new_key(key);
-}
-
 void run_context_new_key(struct buf *key)
 {
     uint64_t random = 0;
@@ -37,16 +31,7 @@ void run_context_new_key(struct buf *key)
 
 const char *run_context_name(char **argv)
 {
-    const char *program = basename(argv[0]);
-    bool runs_python = strncmp(program, "python", 6) == 0 || strcmp(program, "torchrun") == 0;
-    for (char **word = argv + 1; runs_python && *word; word++) {
-        const char *extension = strrchr(*word, '.');
-        if (strcmp(*word, "-m") == 0 && word[1] && strncmp(word[1], "torch.distributed.", 18) != 0)
-            return word[1];
-        if (**word != '-' && extension && strcmp(extension, ".py") == 0)
-            return basename(*word);
-    }
-    return *program ? program : argv[0];
+    return process_command_name(argv);
 }
 
 /* Returns git's pid, or -1. */

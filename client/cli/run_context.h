@@ -5,8 +5,7 @@
 #include "client/link/collector.h"
 #include "common/buf.h"
 
-/* Appends the key that the environment gives this job, or else a new one. */
-void run_context_key(struct buf *key);
+/* Appends a key that no other run has. */
 void run_context_new_key(struct buf *key);
 
 /* The script or module that `argv` runs, or else its program. Points into `argv`. */

@@ -78,7 +78,7 @@ static void copy_members(struct buf *out, const json_t *from, const char *const 
     }
 }
 
-/* The key of a stream that had none, or of the run's own with `id` 0. */
+/* The key of a stream that had none, or with a negative `id` of one that we make up. */
 static struct digest made_key(const struct bundle *bundle, int64_t id)
 {
     struct buf text = {0};
@@ -98,7 +98,9 @@ static int describe_run(struct bundle *bundle)
     int64_t ended_us = integer_of(bundle->run, "ended_us");
     struct buf lines = {0};
     buf_puts(&lines, "{\"hello\":1,\"imported\":true,\"supervisor\":true");
-    frame_put_text(&lines, "stream", made_key(bundle, 0).hex);
+    /* A stream is imported once, so a bundle from after the run's end needs another. */
+    frame_put_text(&lines, "stream", made_key(bundle, INT64_MIN + (ended_us & INT64_MAX)).hex);
+    sink_note_bundle_run(bundle->file->sink, text_of(bundle->run, "run"));
     frame_put_integer(&lines, "time_us", started_us);
     copy_members(&lines, bundle->run, described);
     buf_puts(&lines, "}\n{\"bye\":1");
@@ -107,6 +109,29 @@ static int describe_run(struct bundle *bundle)
     buf_puts(&lines, "}\n");
     int err = lines.failed ? -ENOMEM : sink_send_lines(bundle->file, lines.data);
     buf_free(&lines);
+    return err;
+}
+
+/* A process with no record is not stored, so a supervisor vouches for its rank. */
+static int describe_silent_ranks(struct bundle *bundle)
+{
+    int err = 0;
+    const json_t *ranks = json_object_get(bundle->run, "silent_ranks");
+    for (size_t i = 0; !err && i < json_array_size(ranks); i++) {
+        int64_t rank = integer_of(json_array_get(ranks, i), "rank");
+        int64_t size = integer_of(json_array_get(ranks, i), "world_size");
+        if (rank < 0 || rank >= size || size > INT32_MAX)
+            continue;
+        struct buf lines = {0};
+        buf_puts(&lines, "{\"hello\":1,\"imported\":true,\"supervisor\":true");
+        frame_put_text(&lines, "stream", made_key(bundle, -(size << 32 | rank)).hex);
+        copy_members(&lines, bundle->run, (const char *const[]){"run", NULL});
+        frame_put_integer(&lines, "time_us", integer_of(bundle->run, "started_us"));
+        buf_printf(&lines, ",\"context\":{\"rank\":%" PRId64 ",\"world_size\":%" PRId64 "}}\n",
+                   rank, size);
+        err = lines.failed ? -ENOMEM : sink_send_lines(bundle->file, lines.data);
+        buf_free(&lines);
+    }
     return err;
 }
 
@@ -312,8 +337,9 @@ static int bundle_read(struct import_file *file)
     for (size_t i = 0; i < count; i++)
         processes[i].seq = 0;
     bundle.sending = true;
-    if (!err && bundle.records && (err = input_rewind(file->input)) == 0 &&
-        (err = describe_run(&bundle)) == 0)
+    bool tells = bundle.records || json_array_size(json_object_get(bundle.run, "silent_ranks"));
+    if (!err && tells && (err = input_rewind(file->input)) == 0 &&
+        (err = describe_run(&bundle)) == 0 && (err = describe_silent_ranks(&bundle)) == 0)
         err = read_through(&bundle);
 
     for (size_t i = 0; i < count; i++)

@@ -315,6 +315,12 @@ int sink_send_lines(struct import_file *file, const char *lines)
     return link_release(&link);
 }
 
+void sink_note_bundle_run(struct sink *sink, const char *key)
+{
+    if (sink->options->socket_path)
+        buf_append(&sink->totals->bundle_runs, key, strlen(key) + 1);
+}
+
 bool sink_has_process(const struct sink *sink, const char *store_id, int64_t process_id)
 {
     const struct import_options *options = sink->options;

@@ -25,6 +25,8 @@ int sink_end_stream(struct import_stream *stream);
 /* Sends whole lines on a connection of their own, and waits until they are committed. */
 int sink_send_lines(struct import_file *file, const char *lines);
 
+void sink_note_bundle_run(struct sink *sink, const char *key);
+
 /* Whether the collector is the store `store_id`, and still has that process. */
 bool sink_has_process(const struct sink *sink, const char *store_id, int64_t process_id);
 

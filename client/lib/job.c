@@ -1,37 +1,26 @@
-/* job.c: reads the variables of Slurm and torchrun. The rest of the environment is never sent. */
+/* job.c: gives each command of a launch its run, and each process its rank. */
 #include "client/lib/job.h"
 
+#include "common/launcher.h"
+#include "common/process.h"
+#include "common/tally.h"
 #include "common/utf8.h"
 
 #include <compilog_wire.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     ID_MAX_BYTES = 128,
     HASH_HEX = 16,
-    STAT_START_TIME_FIELD = 22
+    MAX_ANCESTORS = 32
 };
-
-/* Slurm numbers its batch, extern and interactive steps from here. */
-#define SLURM_FIRST_SPECIAL_STEP 0xfffffff0UL
 
 const char *job_getenv(const char *name)
 {
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
-/* FNV-1a. */
-static uint64_t text_hash(const char *text, size_t len)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < len; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3;
-    return hash;
+    return launcher_getenv(name);
 }
 
 void job_put_key(struct buf *key, const char *text)
@@ -43,89 +32,99 @@ void job_put_key(struct buf *key, const char *text)
     }
     size_t room = COMPILOG_MAX_NAME_BYTES - HASH_HEX - 1;
     buf_append(key, text, utf8_clean_bytes(text, len < room ? len : room));
-    buf_printf(key, "-%016" PRIx64, text_hash(text, len));
+    buf_printf(key, "-%016" PRIx64, launcher_hash(LAUNCHER_HASH, text, len));
 }
 
-static bool slurm_key(struct buf *key)
+/* What tells this task from the others of its launch, or 0 if nothing does. */
+static uint64_t task_hash(const struct launch_place *place, bool as_worker)
 {
-    const char *job = job_getenv("SLURM_JOB_ID");
-    const char *step = job_getenv("SLURM_STEP_ID");
-    if (!step)
-        step = job_getenv("SLURM_STEPID");
-    /* The commands typed into an interactive shell are not one job. */
-    if (!job || !step || job_getenv("SLURM_PTY_PORT") ||
-        strtoul(step, NULL, 10) >= SLURM_FIRST_SPECIAL_STEP)
-        return false;
-
-    buf_printf(key, "slurm-%s.%s", job, step);
-    const char *restarts = job_getenv("SLURM_RESTART_COUNT");
-    if (restarts && strcmp(restarts, "0") != 0)
-        buf_printf(key, "-restart%s", restarts);
-    return true;
+    struct {
+        long task, tasks, pid, local_rank, restarts;
+        char host[HOST_NAME_MAX + 1];
+    } facts;
+    memset(&facts, 0, sizeof facts);
+    launcher_task(&facts.task, &facts.tasks);
+    facts.pid = place->task_pid;
+    facts.local_rank = -1;
+    if (as_worker && job_getenv("TORCHELASTIC_RUN_ID")) {
+        facts.local_rank = launcher_number("LOCAL_RANK");
+        facts.restarts = launcher_number("TORCHELASTIC_RESTART_COUNT");
+    }
+    gethostname(facts.host, sizeof facts.host - 1);
+    if (facts.task < 0 && facts.local_rank < 0)
+        return 0;
+    return launcher_hash(LAUNCHER_HASH, &facts, sizeof facts);
 }
 
-/* The parent's pid and start time, which together are not reused. */
-static void put_parent(struct buf *key)
+/*
+ * A task's shell may run several commands. The arguments of one differ from task to task, and some
+ * tasks run extra ones, so a command is known by its name and by how many of that name came before.
+ */
+static void put_command(struct launch_place *place, const char *dir, const char *name,
+                        const struct process_facts *command, uint64_t task)
 {
-    char text[1024];
-    pid_t parent = getppid();
-    buf_printf(key, "%d", parent);
-    snprintf(text, sizeof text, "/proc/%d/stat", parent);
-    FILE *file = fopen(text, "re");
-    if (!file)
+    if (!task || command->pid == place->task_pid)
         return;
-    const char *field = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
-    fclose(file);
-    for (int i = 2; field && i < STAT_START_TIME_FIELD; i++)
-        field = strchr(field + 1, ' ');
-    if (field)
-        buf_printf(key, "-%llu", strtoull(field, NULL, 10));
+    buf_printf(&place->key, "-%s", name);
+    struct tally_entry entry = {
+        .launch = launcher_hash(LAUNCHER_HASH, place->key.data, place->key.len), .task = task};
+    entry.command =
+        launcher_hash(entry.launch ^ task ^ command->started, &command->pid, sizeof command->pid);
+    int count = tally_count(dir, &entry);
+    if (count > 1)
+        buf_printf(&place->key, "-%d", count);
 }
 
-static bool torchrun_key(struct buf *key)
+/* The outermost program between us and the task, shells aside. */
+static bool find_command(pid_t task_pid, struct process_facts *command)
 {
-    const char *id = job_getenv("TORCHELASTIC_RUN_ID");
-    if (!id)
-        return false;
-    buf_puts(key, "torchrun-");
-    if (strcmp(id, "none") != 0) {
-        buf_puts(key, id);
-        return true;
+    pid_t outermost = getpid();
+    command->parent = outermost;
+    for (int i = 0; task_pid && i < MAX_ANCESTORS && process_read(command->parent, command); i++) {
+        outermost = process_is_shell(command->pid) ? outermost : command->pid;
+        if (command->pid == task_pid)
+            return process_read(outermost, command);
     }
+    return false;
+}
 
-    /* A job with no id is known by its agent's log directory, made afresh at each launch. */
-    const char *file = job_getenv("TORCHELASTIC_ERROR_FILE");
-    const char *attempt = file ? strstr(file, "/attempt_") : NULL;
-    if (attempt) {
-        buf_printf(key, "%016" PRIx64, text_hash(file, (size_t)(attempt - file)));
-        return true;
-    }
-    put_parent(key);
-    const char *port = job_getenv("MASTER_PORT");
-    if (port)
-        buf_printf(key, "-%s", port);
-    return true;
+static void put_own_command(struct launch_place *place, const char *dir)
+{
+    struct process_facts command;
+    if (!find_command(place->task_pid, &command))
+        return;
+    /* The compilers that a script calls make one build. */
+    const char *name = process_command_name(command.argv);
+    if (strcmp(name, "compilog-cc") != 0)
+        put_command(place, dir, name, &command, task_hash(place, false));
+}
+
+bool job_command_key(struct buf *key, const char *name, const char *dir)
+{
+    struct launch_place place = {0};
+    struct process_facts self;
+    const char *named = job_getenv("COMPILOG_RUN");
+    bool launched = !named && launcher_find(dir, &place);
+    if (launched && !name)
+        put_own_command(&place, dir);
+    else if (launched && process_read(getpid(), &self))
+        put_command(&place, dir, name, &self, task_hash(&place, true));
+    if (named || launched)
+        job_put_key(key, named ? named : buf_text(&place.key));
+    key->failed |= place.key.failed;
+    buf_free(&place.key);
+    return named || launched;
 }
 
 bool job_run_key(struct buf *key)
 {
-    struct buf text = {0};
-    const char *named = job_getenv("COMPILOG_RUN");
-    bool found = named || slurm_key(&text) || torchrun_key(&text);
-    if (found)
-        job_put_key(key, named ? named : buf_text(&text));
-    key->failed |= text.failed;
-    buf_free(&text);
-    return found;
+    return job_command_key(key, NULL, job_getenv("COMPILOG_DIR"));
 }
 
-static bool put_number(struct buf *json, const char *member, const char *variable)
+static void put_number(struct buf *json, const char *member, long value)
 {
-    const char *value = job_getenv(variable);
-    if (!value || strlen(value) > 9 || value[strspn(value, "0123456789")])
-        return false;
-    buf_printf(json, ",\"%s\":%ld", member, strtol(value, NULL, 10));
-    return true;
+    if (value >= 0)
+        buf_printf(json, ",\"%s\":%ld", member, value);
 }
 
 static void put_id(struct buf *json, const char *member, const char *variable)
@@ -137,15 +136,33 @@ static void put_id(struct buf *json, const char *member, const char *variable)
     buf_put_json_string(json, value, strnlen(value, ID_MAX_BYTES));
 }
 
+/* A task is no rank if it is alone, or starts the ranks, or if WORLD_SIZE counts something else. */
+static void put_task_rank(struct buf *json, long world_size)
+{
+    long rank;
+    long tasks;
+    struct process_facts self;
+    launcher_task(&rank, &tasks);
+    if (rank < 0 || tasks == 1 || (tasks > 0 && world_size > 0 && tasks != world_size) ||
+        (process_read(getpid(), &self) && launcher_is_named(self.argv)))
+        return;
+    put_number(json, "rank", rank);
+    put_number(json, "world_size", world_size > 0 ? world_size : tasks);
+}
+
 void job_put_context(struct buf *json)
 {
     /* RANK is too common a name to trust without its companion. */
-    if (put_number(json, "world_size", "WORLD_SIZE")) {
-        put_number(json, "rank", "RANK");
-        put_number(json, "local_rank", "LOCAL_RANK");
+    long world_size = launcher_number("WORLD_SIZE");
+    if (world_size >= 0 && launcher_number("RANK") >= 0) {
+        put_number(json, "world_size", world_size);
+        put_number(json, "rank", launcher_number("RANK"));
+    } else {
+        put_task_rank(json, world_size);
     }
+    put_number(json, "local_rank", world_size < 0 ? -1 : launcher_number("LOCAL_RANK"));
     put_id(json, "torchrun_id", "TORCHELASTIC_RUN_ID");
     put_id(json, "slurm_job", "SLURM_JOB_ID");
     put_id(json, "slurm_step", "SLURM_STEP_ID");
-    put_number(json, "slurm_task", "SLURM_PROCID");
+    put_number(json, "slurm_task", launcher_number("SLURM_PROCID"));
 }

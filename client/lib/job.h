@@ -10,10 +10,17 @@
 const char *job_getenv(const char *name);
 
 /*
- * Appends the key of this process's run: COMPILOG_RUN, else one that the tasks of a Slurm step or a
- * torchrun job share. Returns false, and appends nothing, outside all three.
+ * Appends the key of this process's run: COMPILOG_RUN, else one that all tasks of a launch share
+ * for this command, as docs/clusters.md describes. Returns false, and appends nothing, outside
+ * both.
  */
 bool job_run_key(struct buf *key);
+
+/*
+ * The same for a process that is itself a command called `name`, unless that is NULL. Commands are
+ * counted in `dir`, a private collector's directory or NULL.
+ */
+bool job_command_key(struct buf *key, const char *name, const char *dir);
 
 /* Appends `text` as a key that the collector accepts. Different texts give different keys. */
 void job_put_key(struct buf *key, const char *text);
