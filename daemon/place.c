@@ -1,6 +1,7 @@
 /* place.c: sets up the directory and the sockets, with the modes that decide who may do what. */
 #include "daemon/place.h"
 
+#include "common/local_disk.h"
 #include "common/unix_socket.h"
 #include "compilog_wire.h"
 #include "daemon/base/log.h"
@@ -8,14 +9,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -110,16 +109,7 @@ static bool spool_make(const char *path)
 
 static void network_warn(const char *path)
 {
-    enum {
-        LUSTRE_MAGIC = 0x0bd00bd0,
-        GPFS_MAGIC = 0x47504653,
-        CEPH_MAGIC = 0x00c36400
-    };
-    struct statfs fs;
-    if (statfs(path, &fs) < 0)
-        return;
-    if (fs.f_type == NFS_SUPER_MAGIC || fs.f_type == LUSTRE_MAGIC || fs.f_type == GPFS_MAGIC ||
-        fs.f_type == CEPH_MAGIC)
+    if (local_disk_is_remote(path))
         log_write(LOG_WARNING,
                   "%s is on NFS or another network file system, where SQLite is slow and unsafe. "
                   "Set COMPILOG_DIR to a directory on a local disk",

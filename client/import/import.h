@@ -34,7 +34,7 @@ struct import_totals {
     bool stored;     /* the collector confirmed all that was sent */
     uint64_t done_bytes;
     uint64_t total_bytes;
-    struct buf run_name; /* of the last stream that added a record; the caller frees it */
+    struct buf run_name;    /* of the last stream that added a record; the caller frees it */
     struct buf bundle_runs; /* the key of each bundle's run, and a NUL; the caller frees it */
 };
 

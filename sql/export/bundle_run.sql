@@ -6,13 +6,13 @@ SELECT json_object(
     'git_commit', git_commit, 'labels', json(labels), 'started_us', started_us,
     'ended_us', ended_us, 'exit_code', exit_code,
     'silent_ranks', json((
-        SELECT json_group_array(json_object('rank', rank, 'world_size', world_size))
+        SELECT json_group_array(json_object('rank', told_rank, 'world_size', world_size))
         FROM (
-            SELECT json_extract(context, '$.rank') AS rank,
+            SELECT json_extract(context, '$.rank') AS told_rank,
                 json_extract(context, '$.world_size') AS world_size
             FROM raw_streams
             WHERE run_id = :run
-            GROUP BY 1, 2 HAVING rank < world_size AND NOT max(event_count)
+            GROUP BY 1, 2 HAVING told_rank < world_size AND NOT max(event_count)
         )
     ))
 ) AS line

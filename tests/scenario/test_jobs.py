@@ -138,7 +138,7 @@ def test_many_tasks_leave_one_bundle_a_node_and_missing_ranks_are_named(new_coll
 def test_a_running_job_can_be_asked_about_and_a_cancelled_one_comes_home(new_collector, tmp_path):
     node, home = new_collector(), new_collector().start()
     folder = tmp_path / "folder"
-    script = f"trap '\"$@\"; exit 9' TERM; \"$@\"; sleep {TIMEOUT} & wait"
+    script = f'trap \'"$@"; exit 9\' TERM; "$@"; sleep {TIMEOUT} & wait'
 
     def records():
         home.cli("import", folder, status=None)
@@ -162,7 +162,9 @@ def test_a_full_folder_keeps_the_older_bundle_and_the_commands_status(collector,
         compilog run --gather . -- "$@"; cksum *
         compilog run --gather . -- /usr/bin/python3 -Sc "{noise}"; echo $?
         cksum *; ls -A | wc -l"""
-    done = run("unshare", "-m", "sh", "-c", script, "sh", *EMIT, env=collector.env(COMPILOG_RUN="j"))
+    done = run(
+        "unshare", "-m", "sh", "-c", script, "sh", *EMIT, env=collector.env(COMPILOG_RUN="j")
+    )
     _, status, _, entries = done.stdout.splitlines()
     assert (status, entries) == ("4", "1")
     assert "No space left" in done.stderr
