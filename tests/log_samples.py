@@ -50,7 +50,9 @@ ENTRY = (
     + frame(f"{TORCH}/_dynamo/eval_frame.py", 832, "compile_wrapper", "return fn(*args)")
 )
 CONVERT = frame(f"{TORCH}/_dynamo/convert_frame.py", 547, "__call__", "return _compile(")
-NO_COMPILER = "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nOSError: no cc\n"
+NO_COMPILER = (
+    "torch._dynamo.exc.BackendCompilerFailed: backend='inductor' raised:\nOSError: no cc\n"
+)
 MISMATCH = (
     "torch._dynamo.exc.TorchRuntimeError: Failed running call_function <built-in function mul>:\n"
     "The size of tensor a (3) must match the size of tensor b (5)\n"
@@ -255,7 +257,8 @@ TRACEBACKS = {
         "fullgraph=True",
     ),
     "compilers-output": (
-        ENTRY + "torch._inductor.exc.InductorError: CppCompileError: C++ compile error\n\nCommand:\n"
+        ENTRY
+        + "torch._inductor.exc.InductorError: CppCompileError: C++ compile error\n\nCommand:\n"
         "g++ a.cpp\n\nOutput:\nIn file included\na.cpp:1: fatal error: omp.h\n" + CLOSING,
         [("InductorError", *ROOT_ROW, 1)],
         "fatal error: omp.h",
@@ -368,9 +371,14 @@ UNRELATED = {
     + frame("/tmp/torchinductor_a/c1.py", 40, "call", "buf0 = empty_strided_cuda((9,), (1,))")
     + "torch.OutOfMemoryError: CUDA out of memory.\n",
     "ctrl-c": ENTRY + CONVERT + "KeyboardInterrupt\n",
-    "stack-dump": "Thread 0x7f (most recent call first):\n" + CONVERT + "Epoch: 3\n" * 5 + "OSError: x",
+    "stack-dump": "Thread 0x7f (most recent call first):\n"
+    + CONVERT
+    + "Epoch: 3\n" * 5
+    + "OSError: x",
     "source": 'log.warning("skipping cudagraphs due to %s")\nraise torch._dynamo.exc.Unsupported("x")\n',
     "prose": "You may see skipping cudagraphs due to mutation. AUTOTUNE is on.\n",
     "build": "[1/20] Building a.o\n[2026-06-12 10:00:00,123][__main__][INFO] - step 1\n",
-    "vllm": vllm("Chat template warmup failed\n" + TITLE + frame("/v/base.py", 3, "f") + "ValueError: x"),
+    "vllm": vllm(
+        "Chat template warmup failed\n" + TITLE + frame("/v/base.py", 3, "f") + "ValueError: x"
+    ),
 }

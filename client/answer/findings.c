@@ -84,8 +84,8 @@ static void lay_out(json_t *report, const json_t *findings)
         report,
         (struct section){.title = "Findings",
                          .columns = "cost_us time Cost, title text, file place, ranks "
-                                    "aside, command link, detail detail, within detail within, "
-                                    "remedy detail Fix:, hint detail Hint:, link detail See"},
+                                    "aside, detail detail, within detail within, remedy detail "
+                                    "Fix:, hint detail Hint:, link detail See, command command"},
         rows);
 }
 

@@ -69,12 +69,12 @@ static json_t *option_json(const struct invocation *call, const char *name)
 static int show_texts(struct invocation *call, json_t *scope, bool as_json)
 {
     struct asker asker = {.session = call->session};
-    json_t *texts = ask_rows(
-        &asker, "show/texts",
-        json_pack("{s:O, s:O, s:O, s:O, s:o, s:o}", "run", row_value(scope, "run_id"), "process",
-                  row_value(scope, "process_id"), "compile_id", row_value(scope, "compile_id"), "id",
-                  row_value(scope, "id"), "stage", option_json(call, "graph"), "name",
-                  option_json(call, "artifact")));
+    json_t *texts =
+        ask_rows(&asker, "show/texts",
+                 json_pack("{s:O, s:O, s:O, s:O, s:o, s:o}", "run", row_value(scope, "run_id"),
+                           "process", row_value(scope, "process_id"), "compile_id",
+                           row_value(scope, "compile_id"), "id", row_value(scope, "id"), "stage",
+                           option_json(call, "graph"), "name", option_json(call, "artifact")));
     json_t *first = json_array_get(texts, 0);
     if (!first || !row_is_null(first, "event_id"))
         return reply_print(call, ask_finish(&asker, texts), as_json, print_texts);

@@ -93,7 +93,7 @@ def test_the_manuals_name_every_function_and_variable(moved):
 def test_the_sample_and_the_manual_agree_on_every_setting(moved, tmp_path):
     sample = (moved / "share/doc/compilog/compilogd.conf").read_text()
     settings = re.findall(r"^#(\w+ = \w+)$", sample, re.MULTILINE)
-    known = re.findall(r'\{"[a-z]+\.(\w+)", &', (ROOT / "daemon/config.c").read_text())
+    known = re.findall(r'\{"[a-z]+\.(\w+)", &', (ROOT / "daemon/base/config.c").read_text())
     assert [setting.split()[0] for setting in settings] == known
     [page] = moved.glob("share/man/man5/compilogd.conf.5")
     assert re.findall(r"^\.TP\n\.B (.*)", page.read_text(), re.MULTILINE) == settings

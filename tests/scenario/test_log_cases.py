@@ -139,7 +139,9 @@ def test_forms_of_2023(run):
         ("advance", "/srv/koi/f.py", None, "L['i'] == 1", 0),
         ("unroll", "/srv/koi/f.py", 44, "___check_obj_id(memo, <id>)", 1),
     ]
-    assert run.rows("function, file, line", "errors") == [("<resume in gather>", "/srv/koi/g.py", 19)]
+    assert run.rows("function, file, line", "errors") == [
+        ("<resume in gather>", "/srv/koi/g.py", 19)
+    ]
     assert "advance recompiled 2 times" in run.text
 
 
@@ -170,7 +172,7 @@ def test_limit_is_fatal(run):
 
 def test_old_skip_called_failure(run):
     assert ("helper", 1) in run.rows("name, eager", "compiles")
-    assert "uncompiled" in run.text
+    assert "helper fell back to eager" in run.text
     assert "failed to compile" not in run.text
 
 
@@ -198,7 +200,9 @@ def test_recompiles_only_no_compile(run):
     assert "recorded no compile" not in run.text
     run.check(0, "--max-recompiles", "1")
     run.check(1, "--max-recompiles", "0")
-    hidden = run.check(1, "--max-graph-breaks", "9", "--max-compile-seconds", "99", "--max-failures", "0")
+    hidden = run.check(
+        1, "--max-graph-breaks", "9", "--max-compile-seconds", "99", "--max-failures", "0"
+    )
     assert [name for name, outcome in hidden.items() if outcome == "ok"] == ["records"]
 
 

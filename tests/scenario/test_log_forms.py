@@ -64,7 +64,9 @@ HEADS = {
     "2.2": lambda n, text, i, m, a: prefixed(
         f"[2024-01-16 10:00:{n:02},000]{tags(i, None)} {logger(m, a)}: [WARNING] "
     )(text),
-    "2.0": lambda n, text, _, m, a: f"[2023-01-16 10:00:{n:02},000] {logger(m, a)}: [INFO] {text}\n",
+    "2.0": lambda n, text, _, m, a: (
+        f"[2023-01-16 10:00:{n:02},000] {logger(m, a)}: [INFO] {text}\n"
+    ),
     "short": lambda _, text, __, m, a: f"WARNING:{logger(m, a)}:{text}\n",
     "only-tags": lambda _, text, i, __, a: prefixed((tags(i, a) + " ").lstrip())(text),
     "no-time": lambda _, text, i, m, a: prefixed(f"torch/_dynamo/{m}.py:7]{tags(i, a)} ")(text),
@@ -107,7 +109,9 @@ WRAPPERS = {
     "torchrun": prefixed("[default3]:"),
     "slurm": prefixed(" 3: "),
     "mpirun": prefixed("[1,3]<stderr>:"),
-    "ray": each_line(lambda line: f"(Fit pid=41) {line}\x1b[32m [repeated 3x across cluster]\x1b[0m"),
+    "ray": each_line(
+        lambda line: f"(Fit pid=41) {line}\x1b[32m [repeated 3x across cluster]\x1b[0m"
+    ),
     "github": prefixed(ISO + " "),
     "buildkite": prefixed("[2026-06-12T10:00:01Z] "),
     "kubectl": prefixed(f"[pod/job-3/main] {ISO} "),
@@ -126,7 +130,9 @@ WRAPPERS = {
 def test_every_form_has_a_sample():
     table = (ROOT / "client/import/log_forms.c").read_text()
     openings = [json.loads(text) for text in re.findall(r'(?m)^    \{("(?:\\.|[^"])*")', table)]
-    texts = [sample[0] for each in (MESSAGES, OTHERS, PRINTED, TRACEBACKS) for sample in each.values()]
+    texts = [
+        sample[0] for each in (MESSAGES, OTHERS, PRINTED, TRACEBACKS) for sample in each.values()
+    ]
     assert len(openings) > 20
     assert [opening for opening in openings if not any(opening in text for text in texts)] == []
 
@@ -239,7 +245,9 @@ def test_logs_of_one_name_that_differ_are_all_kept(module_collector, tmp_path):
         log = "skipping cudagraphs due to cpu device\n" + RANKED.replace("rank2", "rank" + rank)
         (tmp_path / rank / "stderr.log").write_text(log)
     module_collector.cli("import", tmp_path)
-    assert len(rows(module_collector, "errors")) == len(rows(module_collector, "cudagraph_skips")) == 2
+    assert (
+        len(rows(module_collector, "errors")) == len(rows(module_collector, "cudagraph_skips")) == 2
+    )
 
 
 def test_tlparses_folder_adds_nothing_to_its_trace(module_collector, tmp_path):

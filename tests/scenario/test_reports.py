@@ -361,7 +361,9 @@ def test_the_manual_shows_what_the_commands_print(collector):
     def without_ids(text):
         return re.sub(r"(run|show|why-miss|--against|:\d\d) \d+", r"\1 N", text)
 
-    pages = (ROOT / "docs/reports.md").read_text() + (ROOT / "README.md").read_text()
+    pages = "".join(
+        (ROOT / page).read_text() for page in ("docs/reports.md", "docs/ci.md", "README.md")
+    )
     examples = re.findall(r"```console\n\$ compilog (.*)\n((?s:.*?))```", pages)
     assert len(examples) == 9
     for name in SCENARIOS:
@@ -377,7 +379,7 @@ def test_no_report_reads_a_whole_table(store):
     """Its time would then grow with the store, and not with the run."""
     small = store.rows(
         "SELECT rootpage FROM sqlite_schema"
-        " WHERE name IN ('raw_derive_failures', 'd_sources', 'd_build_caches')"
+        " WHERE name IN ('raw_derive_failures', 'd_build_caches') OR name GLOB 'd_*sources'"
     )
     folders = ["reports/**", "model/*changes", "**/findings", "**/gaps", "**/report", "**/story"]
     paths = sorted(path for folder in folders for path in ROOT.glob(f"sql/{folder}/*.sql"))

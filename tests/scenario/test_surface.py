@@ -71,7 +71,7 @@ PYTHON_API = """
 import compilog, inspect
 for name in compilog.__all__:
     print(name)
-    if callable(value := getattr(compilog, name)):
+    if inspect.isfunction(value := getattr(compilog, name)):
         for place, parameter in enumerate(inspect.signature(value).parameters.values()):
             by_place = parameter.kind != parameter.KEYWORD_ONLY
             print(f"{name}({place}:{parameter.name})" if by_place else f"{name}({parameter.name})")

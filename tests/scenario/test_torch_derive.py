@@ -142,7 +142,9 @@ def test_texts_and_traced_lines_stay_with_their_compile_after_a_reset(collector)
         query = f"SELECT c.name, {column} FROM {view} x JOIN compiles c ON c.id = compile_row_id"
         assert sorted(collector.rows(query)) == [(n, e.format(n)) for n in "fg" for e in expected]
     for row_id, name in collector.rows("SELECT id, name FROM compiles"):
-        assert collector.cli("show", str(row_id), "--graph", "dynamo").stdout == f"graph of {name}\n"
+        assert (
+            collector.cli("show", str(row_id), "--graph", "dynamo").stdout == f"graph of {name}\n"
+        )
 
 
 def test_repeated_compile_ids_cost_no_more_than_distinct_ones(new_collector):

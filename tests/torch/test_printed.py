@@ -66,7 +66,9 @@ def test_the_default_output_of_two_ranks(collector, tmp_path):
     compiles = ("compile_id, name, status, duration_us, start_us", "compiles")
     assert rows(collector, "jsonl", *compiles) == rows(collector, "trace", *compiles, "rank = 0")
     assert rows(collector, "folder", *compiles) == rows(collector, "trace", *compiles)
-    assert len(rows(collector, "folder", "id", "errors")) == len(rows(collector, "both", "id", "errors"))
+    assert len(rows(collector, "folder", "id", "errors")) == len(
+        rows(collector, "both", "id", "errors")
+    )
 
 
 def test_messages_with_no_pid_or_compile_id(collector, tmp_path):

@@ -95,7 +95,7 @@ WITH causes AS MATERIALIZED (
                 WHERE k.cause = i.cause AND filled(k.text, i.facts) IS NOT NULL
                     AND (k.pattern IS NULL OR substr(json_extract(i.facts, '$.guard'), 1, 400) REGEXP k.pattern)
                 ORDER BY k.position
-            ), json_extract(facts, '$.guard'), reason, 'The reason was not logged') AS text
+            ), 'guard: ' || json_extract(facts, '$.guard'), reason, 'The reason was not logged') AS text
         FROM inputs AS i
         GROUP BY code, cause, text
     )

@@ -7,7 +7,7 @@ SELECT
     c.process_id, -- Its process.
     -- Its process's rank.
     (SELECT p.rank FROM processes AS p WHERE p.id = c.process_id) AS rank,
-    c.source, -- The producer: torch or native.
+    c.source, -- The producer, such as torch, triton, jax or native.
     c.compile_id, -- PyTorch's FRAME/N, or !CAPTURE/FRAME/N under compiled autograd.
     c.phase, -- forward, backward, runtime or native.
     c.name, -- The function, or the translation unit.

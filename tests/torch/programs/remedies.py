@@ -304,7 +304,7 @@ def shared_wrapper(edited):
 @case
 def recompile_limit(edited):
     f = compiled(lambda x, layer: layer(x))
-    for name in "ReLU GELU SiLU Tanh Sigmoid ELU SELU Mish Softplus Softsign".split():
+    for name in ["ReLU", "GELU", "SiLU", "Tanh", "Sigmoid", "ELU", "SELU", "Mish", "Softplus", "Softsign"]:
         yield f(ones(3), getattr(nn, name)())
 
 

@@ -24,7 +24,7 @@ FROM (VALUES
         'Data-dependent (?:branching|jump)|generic_jump|Dynamic control flow is not supported'),
     ('failure graph_break', 'print_call', 'builtin:? print\b|builtin operator `print`'),
     ('failure graph_break', 'logging_call', 'Logger (?:method )?not supported'),
-    ('failure graph_break', 'warning_call', '_warnings\.warn\b'),
+    ('failure graph_break', 'warning_call', '(?<!e\.g\. )_warnings\.warn\b'),
     ('failure graph_break', 'recurrent_module', 'RNN, GRU,? (?:or )?LSTM'),
     ('failure graph_break', 'backward_call', 'Tensor\.backward\b'),
     ('failure graph_break', 'explicit_break',

@@ -107,8 +107,9 @@ UPDATE d_notes
 SET file = f.file, line = f.line
 FROM (
     SELECT id, file, line, max(position) FROM torch_stack_frames
-    WHERE file NOT REGEXP '^<|/(?:torch|compilog)/|/python3\.\d+/(?!\w+-packages/)' OR is_users(file)
-        AND file GLOB '<*'
+    WHERE is_users(file) AND file GLOB '<*' OR file NOT REGEXP
+        '^<|-packages/torch/|/torch/(?:_|(?:fx|nn|export|utils)/)|/compilog/_\w+\.py$'
+        || '|/python3\.\d+/(?!\w+-packages/)'
     GROUP BY id
 ) AS f
 WHERE d_notes.id = f.id << 20 AND d_notes.kind = 'specializations' AND coalesce((

@@ -1,7 +1,7 @@
 -- Drops the breaks and errors that repeat another which the step before could not match by its id.
 
--- A backend's refusal, once it is logged as a break; and a Python warning, which has no compile id,
--- once the process has logged any break.
+-- A backend's refusal, once it is logged as a break; and a message that has no compile id, once
+-- the process's breaks have come by a better way.
 INSERT OR IGNORE INTO d_superseded
 SELECT :last, 'graph_breaks', x.id, x.run_id
 FROM torch_events AS e
@@ -11,10 +11,10 @@ WHERE e.name = 'dynamo_graph_break_reason' AND x.id < e.id << 20 AND x.trust = 2
 UNION ALL
 SELECT :last, 'graph_breaks', x.id, x.run_id
 FROM (SELECT DISTINCT run_id, process_id FROM torch_touched) AS t
-CROSS JOIN d_notes AS x INDEXED BY d_notes_warned
+CROSS JOIN d_notes AS x INDEXED BY d_notes_stray_breaks
     ON x.run_id = t.run_id AND x.process_id = t.process_id
-WHERE x.kind = 'graph_breaks' AND x.trust = 1 AND x.compile_id IS NULL AND EXISTS (
-    SELECT 1 FROM d_notes AS y INDEXED BY d_notes_logged_breaks
+WHERE x.kind = 'graph_breaks' AND x.trust > 0 AND x.compile_id IS NULL AND x.trust < (
+    SELECT max(y.trust) FROM d_notes AS y INDEXED BY d_notes_logged_breaks
     WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.kind = 'graph_breaks'
         AND y.trust > 1
 );

@@ -1,7 +1,7 @@
 -- torch.export logs no span. What it does log then belongs to no compile.
 SELECT
-    'This run has an export that is not counted, since a saved trace does not say when one begins '
-        || 'and ends. Run the program under `compilog run`.' AS text,
+    'This run has an export or other tracing that is not counted, since a saved trace does not say '
+        || 'when one begins and ends. Run the program under `compilog run`.' AS text,
     'compile_time failures' AS hides
 WHERE EXISTS (
     SELECT 1 FROM d_artifacts
