@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/compilog-dev
 tools=$cache/tools/bin
 jobs=$(nproc)
 playwright=playwright==1.66.1
+tlparse=tlparse==0.4.3
 
 say() {
     printf '==> %s\n' "$*" >&2

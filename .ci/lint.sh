@@ -5,8 +5,8 @@
 need_lint_tools() {
     need_test_packages
     need_packages clang-format-14 clang-tidy-14 shellcheck
-    # mypy reads Playwright's types, for bench/web.py.
-    need_python_tools ruff==0.17.8 mypy==2.5.0 "$playwright"
+    # mypy reads the types of Playwright, for bench/web.py, and of pytest, for the plugin.
+    need_python_tools ruff==0.17.8 mypy==2.5.0 pytest==8.3.5 "$playwright"
     need_page_tools
 }
 

@@ -33,7 +33,7 @@ def write_log(path: Path, size: int) -> None:
 def import_once(path: Path) -> tuple[float, float, float]:
     """Seconds, CPU seconds and the peak MB of the command."""
     with collector() as server:
-        command = [BIN / "compilog", "--dir", server.dir]
+        command = [str(BIN / "compilog"), "--dir", str(server.dir)]
         start = time.perf_counter()
         with subprocess.Popen([*command, "import", path], stderr=subprocess.DEVNULL) as importer:
             peak_kib = watch_peak(importer.pid)

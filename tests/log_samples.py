@@ -152,7 +152,8 @@ OTHERS = {
     ),
     "backend-break-of-2.7": Sample(
         "Backend compiler exception\n"
-        "  Explanation: Backend compiler `inductor` failed with aten.nonzero. Adding a graph break.\n"
+        "  Explanation: Backend compiler `inductor` failed with aten.nonzero. "
+        "Adding a graph break.\n"
         "\n  Developer debug context: Backend: inductor\n    Exception:aten.nonzero\n"
         "    Traceback:\n    " + frame("/srv/elk/net.py", 44, "mask"),
         "graph_breaks",
@@ -169,8 +170,8 @@ OTHERS = {
         }.items()
     },
     "recompile-of-2.1": Sample(
-        """('Recompiling function <resume in f> in /srv/elk/a b.py:9', 'triggered by the following"""
-        """ guard failure: L[\\'s\\'] == "a"')""",
+        """('Recompiling function <resume in f> in /srv/elk/a b.py:9', 'triggered by the"""
+        """ following guard failure: L[\\'s\\'] == "a"')""",
         "recompiles",
         [("<resume in f>", "/srv/elk/a b.py", 9, "L['s'] == \"a\"", 0)],
     ),
@@ -325,14 +326,16 @@ TRACEBACKS = {
     "ipython": (
         "Unsupported                    Traceback (most recent call last)\n"
         "Cell In[3], line 2\n----> 2 f(x)\n\n"
-        f"File {TORCH}/_dynamo/convert_frame.py:547, in ConvertFrame.__call__(self)\n--> 547 go()\n\n"
+        f"File {TORCH}/_dynamo/convert_frame.py:547, in ConvertFrame.__call__(self)\n"
+        "--> 547 go()\n\n"
         "Unsupported: Data-dependent branching\n" + CLOSING,
         [("Unsupported", "In[3]", 2, None, 1)],
         "branching",
     ),
     **{
         f"rich-{name}": (
-            f"\u256d\u2500 Traceback (most recent call last) \u2500\u256e\n\u2502 a.py:3 in f \u2502\n"
+            "\u256d\u2500 Traceback (most recent call last) \u2500\u256e\n"
+            "\u2502 a.py:3 in f \u2502\n"
             f"{name}: no cc\n" + CLOSING,
             [(name, None, None, None, 1)],
             "no cc",
@@ -375,7 +378,8 @@ UNRELATED = {
     + CONVERT
     + "Epoch: 3\n" * 5
     + "OSError: x",
-    "source": 'log.warning("skipping cudagraphs due to %s")\nraise torch._dynamo.exc.Unsupported("x")\n',
+    "source": 'log.warning("skipping cudagraphs due to %s")\n'
+    'raise torch._dynamo.exc.Unsupported("x")\n',
     "prose": "You may see skipping cudagraphs due to mutation. AUTOTUNE is on.\n",
     "build": "[1/20] Building a.o\n[2026-06-12 10:00:00,123][__main__][INFO] - step 1\n",
     "vllm": vllm(

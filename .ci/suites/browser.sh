@@ -4,9 +4,10 @@ in_ci=yes
 
 suite_install() {
     need_browser
+    need_python_tools "$tlparse"
 }
 
 suite_run() {
     need_browser
-    pytest_suite tests/browser
+    TLPARSE=$tools/tlparse pytest_suite tests/browser
 }

@@ -33,7 +33,7 @@ torch_install() {
 
 suite_install() {
     local version
-    need_python_tools tlparse==0.4.3
+    need_python_tools "$tlparse"
     for version in $torch_versions; do
         [[ $version == */* ]] || torch_install "$version"
     done

@@ -1,6 +1,10 @@
 /* findings.c: see findings.h. */
 #include "client/answer/findings.h"
 
+#include "common/memory.h"
+
+#include <stdlib.h>
+
 enum {
     MAX_FILES = 96,
     SHOWN_FINDINGS = 10,
@@ -16,6 +20,31 @@ static int compare_findings(const json_t *a, const json_t *b)
     int64_t a_us = row_integer(a, "cost_us");
     int64_t b_us = row_integer(b, "cost_us");
     return order ? order : (a_us < b_us) - (a_us > b_us);
+}
+
+/* The command that applies a remedy's settings, or a JSON null. */
+static json_t *trial_of(json_t *settings)
+{
+    struct buf command = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach (settings, name, value) {
+        char *dumped = memory_check(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
+        char *word =
+            memory_format("%s=%s", name, json_is_string(value) ? json_string_value(value) : dumped);
+        buf_puts(&command, " --set ");
+        /* PyTorch's names for inputs have single quotes, which read badly within single quotes. */
+        if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!"))
+            buf_printf(&command, "\"%s\"", word);
+        else
+            buf_put_shell_word(&command, word);
+        free(word);
+        free(dumped);
+    }
+    json_t *trial =
+        command.len ? json_sprintf("compilog run%s -- COMMAND", buf_text(&command)) : json_null();
+    buf_free(&command);
+    return trial;
 }
 
 /* The user's line leads, and a library's comes second. */
@@ -43,6 +72,8 @@ static json_t *row_of(const json_t *finding, size_t ranks_in_run)
         json_object_set_new(row, "ranks", json_string(buf_text(&ranks)));
     buf_free(&ranks);
     json_object_set(row, "remedy", row_value(row_value(finding, "remedy"), "text"));
+    json_object_set_new(row, "trial",
+                        trial_of(row_value(row_value(finding, "remedy"), "settings")));
     /* The compiler's own advice is for when we have none, and the user can follow it. */
     if (row_is_null(finding, "remedy") && urgency < URGENCY_OF_A_LIBRARY) {
         json_object_set(row, "hint", row_value(finding, "hint"));
@@ -80,13 +111,14 @@ static void lay_out(json_t *report, const json_t *findings)
     for (size_t i = 0; i < json_array_size(findings); i++)
         json_array_append_new(rows, row_of(json_array_get(findings, i), ranks));
     fold(rows);
-    section_add_new(
-        report,
-        (struct section){.title = "Findings",
-                         .columns = "cost_us time Cost, title text, file place, ranks "
-                                    "aside, detail detail, within detail within, remedy detail "
-                                    "Fix:, hint detail Hint:, link detail See, command command"},
-        rows);
+    section_add_new(report,
+                    (struct section){.title = "Findings",
+                                     .columns =
+                                         "cost_us time Cost, title text, file place, ranks aside, "
+                                         "detail detail, within detail within, remedy copy Fix:, "
+                                         "trial copy Try:, hint detail Hint:, link detail See, "
+                                         "command command"},
+                    rows);
 }
 
 void findings_add(struct asker *asker, json_t *report, const json_t *run)

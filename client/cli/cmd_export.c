@@ -1,15 +1,28 @@
 /* cmd_export.c: compilog export. */
 #include "client/cli/command.h"
 #include "client/export/export.h"
+#include "client/export/target.h"
+#include "client/web/saved.h"
 #include "common/memory.h"
 #include "common/print.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static const char *const format_names[] = {"torch-trace", "chrome", "sqlite", "bundle", NULL};
-static int (*const writers[])(const struct export_job *) = {export_torch_trace, export_chrome,
-                                                            export_sqlite, export_bundle};
+static int export_html(const struct export_job *job)
+{
+    struct target target;
+    int err = target_open(&target, job->path);
+    return err < 0 ? err
+                   : target_close(&target, saved_write(job->session, job->run_id, target.stream));
+}
+
+#define FORMATS "html, torch-trace, chrome, sqlite or bundle"
+
+static const char *const format_names[] = {"html",   "torch-trace", "chrome",
+                                           "sqlite", "bundle",      NULL};
+static int (*const writers[])(const struct export_job *) = {
+    export_html, export_torch_trace, export_chrome, export_sqlite, export_bundle};
 
 static int keep_process(void *context, const json_t *row)
 {
@@ -37,8 +50,7 @@ static int run_export(struct invocation *call)
     if (option_choice(call, "format", format_names, &format) != 0)
         return EXIT_USAGE;
     if (format < 0)
-        return command_usage_error(call,
-                                   "--format is needed: torch-trace, chrome, sqlite or bundle");
+        return command_usage_error(call, "--format is needed: " FORMATS);
     if (!path || !*path)
         return command_usage_error(call, "-o PATH is needed");
 
@@ -66,18 +78,20 @@ static int run_export(struct invocation *call)
 const struct command cmd_export = {
     .name = "export",
     .operands = "[RUN]",
-    .summary = "write a run as trace files, a timeline, a database or a bundle",
+    .summary = "write a run as a web page, trace files, a timeline, a database or a bundle",
     .description =
+        "html         the run's web page in one file, which opens with no collector\n"
         "torch-trace  a directory with a TORCH_TRACE file for each process, for tlparse\n"
         "chrome       one timeline with a track for each rank, for Perfetto\n"
         "sqlite       a database with a table for each view, and every value whole\n"
         "bundle       the raw records, compressed, for compilog import elsewhere\n"
         "Traces hold source code, and so do all of these.",
-    .example = "compilog export nightly --format chrome -o nightly.json\n"
+    .example = "compilog export --format html -o report.html\n"
+               "compilog export nightly --format chrome -o nightly.json\n"
                "compilog export --format bundle -o - | ssh login compilog import -",
     .options =
         (const struct command_option[]){
-            {"format", "FORMAT", "torch-trace, chrome, sqlite or bundle", 0},
+            {"format", "FORMAT", FORMATS, 0},
             {"output", "PATH", "where to write; - is standard output", 'o'},
             {0},
         },

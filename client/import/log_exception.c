@@ -8,13 +8,13 @@
 struct exception {
     struct cursor type; /* with its module */
     struct cursor message;
-    bool is_cause;
-    bool has_frames;
     struct log_frame outermost;
     struct log_frame innermost;
     struct cursor statement; /* of the innermost */
-    bool has_user;
     struct log_frame user;
+    bool is_cause;
+    bool has_frames;
+    bool has_user;
     bool compiled; /* some frame did */
     bool exported;
 };

@@ -66,7 +66,7 @@ int log_processes_find(struct log_processes *all, const struct log_line *line,
     if (!process) {
         process = *out;
         int err = process && !process->named ? 0 : log_processes_add(all, line, &process);
-        if (err < 0)
+        if (!process || err < 0)
             return err;
         name_process(all, process, &line->head);
         process->pid = pid;

@@ -47,7 +47,7 @@ int log_voice_process(struct log_voice *voice, struct log_processes *all, struct
     /* Once a process has a rank, it is one of several that may have written a line without. */
     if (!voice->process || (voice->process->has_rank && !label_of(first))) {
         int err = log_processes_add(all, first, &voice->process);
-        if (err < 0)
+        if (!voice->process || err < 0)
             return err;
         buf_printf(&voice->process->birth, "line %" PRId64 " %" PRIx64 " %" PRId64 " %d",
                    first->number, voice->history, label_of(first), voice->births++);

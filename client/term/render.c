@@ -348,14 +348,15 @@ static const struct type {
     {"frame", CELL, draw_place},        {"detail", BENEATH, draw_detail},
     {"code", BENEATH, draw_code},       {"more", BENEATH, draw_more},
     {"diff", BENEATH, draw_diff},       {"patch", BENEATH, draw_diff},
-    {"command", BENEATH, draw_command}, {"link", CELL, draw_link},
-    {"text", CELL, draw_text},
+    {"command", BENEATH, draw_command}, {"copy", BENEATH, draw_detail},
+    {"link", CELL, draw_link},          {"text", CELL, draw_text},
 };
 
 static const struct type *type_of(const json_t *column)
 {
     size_t i = 0;
-    while (i + 1 < sizeof types / sizeof *types && strcmp(types[i].name, text_of(column, "type")))
+    while (i + 1 < sizeof types / sizeof *types &&
+           strcmp(types[i].name, text_of(column, "type")) != 0)
         i++;
     return &types[i];
 }

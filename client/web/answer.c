@@ -244,6 +244,15 @@ static int answer(const struct question *question, struct asking *asking)
     return put_json(asking, question->compose(asking->session, asking->request));
 }
 
+const char *answer_ask(const struct question *question, struct query_session *session,
+                       json_t *request, FILE *out)
+{
+    struct asking asking = {.session = session, .request = request, .out = out};
+    if (answer(question, &asking) == 0)
+        return NULL;
+    return asking.refusal ? asking.refusal : query_error(session);
+}
+
 static bool is_listening(struct collector collector)
 {
     struct buf why = {0};

@@ -32,4 +32,8 @@ const struct question *question_find(const char *name);
 enum answer_outcome answer_write(const struct question *question, const struct collector *collector,
                                  json_t *request, FILE *out);
 
+/* Writes the answer through a session that is open. Returns NULL, or else why it could not. */
+const char *answer_ask(const struct question *question, struct query_session *session,
+                       json_t *request, FILE *out);
+
 #endif

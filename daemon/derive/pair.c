@@ -161,7 +161,7 @@ static sqlite3_stmt *rows_of(struct db *db, const char *columns, sqlite3_value *
 {
     char *sql = sqlite3_mprintf("SELECT %s FROM \"%w\" ORDER BY id", columns,
                                 (const char *)sqlite3_value_text(table));
-    if (!db_check(db, sql ? SQLITE_OK : SQLITE_NOMEM)) {
+    if (!db_check(db, sql ? SQLITE_OK : SQLITE_NOMEM) || !sql) {
         sqlite3_free(sql);
         return NULL;
     }

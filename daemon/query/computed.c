@@ -93,8 +93,9 @@ static int table_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
     (void)table;
-    *out = calloc(1, sizeof(struct cursor));
-    return *out ? SQLITE_OK : SQLITE_NOMEM;
+    struct cursor *cursor = calloc(1, sizeof *cursor);
+    *out = (sqlite3_vtab_cursor *)cursor;
+    return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int cursor_close(sqlite3_vtab_cursor *base)

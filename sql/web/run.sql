@@ -5,10 +5,15 @@ SELECT
         (SELECT max(id) FROM raw_events WHERE run_id = r.id),
         (SELECT value FROM raw_meta WHERE name = 'derived_event_id')
     ) AS derived_id,
-    (SELECT max(id) FROM runs WHERE id < r.id AND name = r.name) AS namesake_id,
+    (
+        SELECT id FROM runs WHERE name = r.name AND (started_us, id) < (r.started_us, r.id)
+        ORDER BY started_us DESC, id DESC
+    ) AS namesake_id,
     (SELECT count(*) FROM processes WHERE run_id = r.id) AS processes,
     (SELECT count(DISTINCT rank) FROM processes WHERE run_id = r.id) AS ranks,
-    (SELECT count(*) FROM compiles WHERE run_id = r.id) AS compiles,
+    (
+        SELECT count(*) FROM compiles WHERE run_id = r.id AND phase != 'runtime' AND parent_id IS NULL
+    ) AS compiles,
     (SELECT count(*) FROM errors WHERE run_id = r.id AND severity = 'error') AS errors,
     EXISTS (SELECT 1 FROM recompiles WHERE run_id = r.id)
         OR EXISTS (SELECT 1 FROM graph_breaks WHERE run_id = r.id) AS has_breaks,

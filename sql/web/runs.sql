@@ -17,5 +17,5 @@ WHERE CASE :state
             (SELECT group_concat(l.key || '=' || l.value, ' ') FROM json_each(r.labels) AS l)
         )), lower(w.value))
     )
-ORDER BY r.id DESC
+ORDER BY r.started_us DESC, r.id DESC
 LIMIT :limit;

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from torch_scenarios import answer
 
 WORDS = {"word", "text", "note", "aside", "heading", "link", "detail", "command", "code", "more"}
+WORDS |= {"copy"}
 DURATION = r"\d[\d.]* (?:us|ms|s)\b|\d+m \d\ds"
 
 

@@ -29,7 +29,7 @@ class Tab:
             self.faults.append(message.text)
 
     def on_request(self, request):
-        if not request.url.startswith((self.base, f"blob:{self.base}")):
+        if not request.url.startswith((self.base, "blob:", "data:")):
             self.faults.append(f"a request for {request.url}")
 
     def settle(self):

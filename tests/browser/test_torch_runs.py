@@ -107,8 +107,8 @@ def test_breaks_and_recompiles_are_given_by_source_line(tab, runs):
     tab.open(f"run/{runs['recompiles']}/breaks")
     by_shape = tab.card("Findings").locator("article", has_text="by_shape")
     expect(by_shape).to_contain_text("recompiles.py:4")
-    tab.page.get_by_label("Filter recompiles").fill("by_shape")
-    expect(tab.column("recompiles", "Id")).to_have_text([f"0/{n}" for n in range(1, 9)])
+    compiles = tab.card("Recompiles of by_shape").get_by_role("link")
+    expect(compiles).to_have_text([f"0/{n}" for n in range(1, 9)])
 
 
 def test_the_stack_tree_has_each_compile_under_its_callers(tab, runs):
@@ -202,8 +202,10 @@ def test_the_icicle_merges_phases_and_agrees_with_the_report(tab, runs):
     times = tab.column("report-phases-by-self-time", "Self time")
     reported = [cells.all_inner_texts()[:8] for cells in (names, times)]
     tab.open(f"run/{runs['recompiles']}/self-time")
-    merged = [tab.column("self", label).all_inner_texts()[:8] for label in ("Phase", "Self time")]
-    assert merged == reported
+    merged = [tab.column("self", label).all_inner_texts() for label in ("Phase", "Self time")]
+    # The report leaves out the root span, which outlasts the compile.
+    rows = [row for row in zip(*merged, strict=True) if row[0] != "dynamo"]
+    assert rows[:8] == list(zip(*reported, strict=True))
     [oracle] = oracles(TRACES / "recompiles")
     tab.page.get_by_label("Find a phase").fill("entire_frame_compile")
     tab.page.keyboard.press("Enter")

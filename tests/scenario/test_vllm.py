@@ -1,4 +1,4 @@
-"""Four real starts of vLLM, from their traces, their output, or both. vLLM's timer is the oracle."""
+"""Four real starts of vLLM, from their traces, their output, or both. Its timer is the oracle."""
 
 import re
 
@@ -66,7 +66,7 @@ def test_a_start_that_dies_counts_its_time_and_gives_the_cause(module_collector,
     lines = (
         "EngineCore failed to start.",
         "Traceback (most recent call last):",
-        '  File "/opt/vllm/lib/python3.11/site-packages/vllm/compilation/backends.py", line 9, in f',
+        '  File "/opt/lib/python3.11/site-packages/vllm/compilation/backends.py", line 9, in f',
         '  File "/opt/vllm/lib/python3.11/site-packages/torch/_inductor/graph.py", line 7, in g',
         "torch._inductor.exc.InductorError: OSError: [Errno 28] No space left on device",
     )

@@ -132,7 +132,7 @@ def send_preamble() -> None:
         _send("compile_worker", {"parent_pid": int(worker[1])})
     for data in _imports.unsent:
         _send("compiler_import", data)
-    _imports.unsent = []
+    _imports.unsent.clear()
 
 
 def watch() -> None:
@@ -140,4 +140,4 @@ def watch() -> None:
     sys.meta_path.insert(0, _imports)
     for name in _imports.modules:
         when_imported(name, _imports.finish)
-    os.register_at_fork(after_in_child=lambda: _imports.unsent.clear())
+    os.register_at_fork(after_in_child=_imports.unsent.clear)

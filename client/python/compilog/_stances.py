@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from typing import Any
+from typing import Any, cast
 
 from . import _stream
 from ._imports import when_imported
@@ -45,7 +45,7 @@ def _watch_changes(dynamo: Any) -> None:
                 _tell_of_eager_stance(os.getpid())
         return before
 
-    dynamo.eval_frame.skip_code(change_and_tell.__code__)
+    dynamo.eval_frame.skip_code(cast(Any, change_and_tell).__code__)
     dynamo.decorators._set_stance = change_and_tell
 
 

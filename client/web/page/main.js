@@ -5,6 +5,7 @@ import { byId, fill, h } from "./lib/dom.js";
 import { notePlace, readerIsBusy } from "./lib/place.js";
 import { startPulse } from "./lib/pulse.js";
 import { currentRoute } from "./lib/route.js";
+import { saved } from "./lib/saved.js";
 import { startTheme } from "./lib/theme.js";
 import { failureCard } from "./parts/failure.js";
 import { compareView } from "./views/compare.js";
@@ -49,6 +50,7 @@ let coming = null;
 function build(source) {
   const [first = "", ...rest] = currentRoute().path;
   const [view] = VIEWS.get(first) ?? [];
+  if (VIEWS.has(first) && !view) return Promise.reject(new Failure("unsaved", first));
   return view
     ? view(source, rest)
     : Promise.reject(new Failure("missing", "No view has this address."));
@@ -60,7 +62,10 @@ function build(source) {
  */
 function failed(error) {
   const passing = error instanceof Failure && ["server", "collector", "token"].includes(error.kind);
-  const element = failureCard(error, h("button", { click: navigate }, "Try again"));
+  const element = failureCard(
+    error,
+    saved ? undefined : h("button", { click: navigate }, "Try again"),
+  );
   return { title: "Error", element, isStale: async () => passing };
 }
 
@@ -129,5 +134,9 @@ history.scrollRestoration = "manual";
 addEventListener("scrollend", () => coming || history.replaceState({ top: scrollY }, ""));
 addEventListener("hashchange", navigate);
 startTheme();
+if (saved) {
+  fill(byId("banner"), saved.notes.join(" "));
+  if (!currentRoute().path.length) history.replaceState(null, "", `#/run/${saved.run}`);
+}
 await navigate();
-startPulse(refresh);
+if (!saved) startPulse(refresh);

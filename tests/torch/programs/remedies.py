@@ -304,7 +304,7 @@ def shared_wrapper(edited):
 @case
 def recompile_limit(edited):
     f = compiled(lambda x, layer: layer(x))
-    for name in ["ReLU", "GELU", "SiLU", "Tanh", "Sigmoid", "ELU", "SELU", "Mish", "Softplus", "Softsign"]:
+    for name in ("ReLU", "GELU", "SiLU", "Tanh", "Sigmoid", "ELU", "SELU", "Mish", "CELU", "ReLU6"):
         yield f(ones(3), getattr(nn, name)())
 
 
@@ -466,7 +466,7 @@ def patched(name, value):
 
 
 def main(path, mode):
-    chosen = json.loads(mode) if mode.startswith("{") else dict.fromkeys(CASES, {})
+    chosen = json.loads(mode) if mode.startswith("{") else {name: {} for name in CASES}
     outputs = {}
     for name, settings in chosen.items():
         torch._dynamo.reset()

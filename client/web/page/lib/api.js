@@ -1,9 +1,10 @@
 // Asks `compilog ui` for data. client/web/answer.c has the other side.
 
+import { saved, savedAnswer } from "./saved.js";
 import { store, stored } from "./storage.js";
 
 /** @typedef {Record<string, any>} Row */
-/** @typedef {"token" | "server" | "collector" | "missing" | "refused"} Cause */
+/** @typedef {"token" | "server" | "collector" | "missing" | "refused" | "unsaved"} Cause */
 
 export class Failure extends Error {
   /**
@@ -79,7 +80,12 @@ export class Source {
    * @param {string} name
    * @param {object} [body]
    */
-  request(name, body = {}) {
+  async request(name, body = {}) {
+    if (saved) {
+      const answer = savedAnswer(name, body);
+      if (answer === undefined) throw new Failure("unsaved", name);
+      return new Response(answer);
+    }
     return post(name, { ...body, passive: this.passive }, stored("token") ?? "", this.signal);
   }
 

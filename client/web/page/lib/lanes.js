@@ -55,6 +55,8 @@ export class LaneDealer {
   #threads = new Map();
   /** @type {Draft[]} */
   #jobs = [];
+  /** @type {Draft[]} */
+  #periods = [];
   /** @type {Map<number, Draft>} */
   #jobOfCompile = new Map();
   /** @type {Map<number, Bar[]>} */
@@ -135,6 +137,22 @@ export class LaneDealer {
   }
 
   /**
+   * A lane above the others, of stretches of the whole run. It comes after the other bars.
+   * @param {string} label
+   * @param {Row[]} periods each with id, name, time_us and until_us, which is null for the end
+   */
+  addPeriods(label, periods) {
+    const bars = [...this.#compiles.values(), ...barsOf(this.#jobs)].flat();
+    const last = bars.reduce((high, bar) => Math.max(high, bar.end), -Infinity);
+    const row = periods.map(({ id, name, time_us: from, until_us: until }) => {
+      const start = from - this.origin;
+      const end = Math.max(start, until == null ? last : until - this.origin);
+      return { id: -id - 0.5, start, end, name, tone: "muted", about: { period: name } };
+    });
+    if (row.length) this.#periods.push(draft(label, [row]));
+  }
+
+  /**
    * @param {boolean} aligned whether each process starts at 0
    * @returns {Lane[]}
    */
@@ -146,7 +164,8 @@ export class LaneDealer {
       lanes[0] = { label: labelOf(process), top: pack(compiles), spans: lanes[0]?.spans ?? [] };
       return lanes;
     });
-    const all = [...families.flat(), ...this.#jobs];
+    // Once each process has its own start, no moment is common to them.
+    const all = [...(aligned ? [] : this.#periods), ...families.flat(), ...this.#jobs];
     for (const drafts of aligned ? [...families, this.#jobs] : [all]) startAtZero(drafts);
     return all.map(({ label, top, spans }) => makeLane(label, [...top, ...spans]));
   }

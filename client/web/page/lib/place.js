@@ -1,4 +1,5 @@
-// Keeps the reader's place when a view is drawn again: focus, open sections and scrolling.
+// Keeps the reader's place when a view is drawn again: focus, selection, open sections and
+// scrolling.
 // An element takes part by having a data-key that is the same in both drawings.
 
 /** @param {Element} root */
@@ -12,12 +13,50 @@ const focusable = (element) =>
   /** @type {HTMLElement} */ (element.matches("details") ? element.firstElementChild : element);
 
 /**
+ * The texts of a view, each known by its words and by where its row leads.
+ * @param {Element} root
+ */
+function textsOf(root) {
+  const texts = [];
+  for (const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT); walker.nextNode();) {
+    const node = /** @type {Text} */ (walker.currentNode);
+    const link = node.parentElement?.closest("tr, article")?.querySelector("a");
+    texts.push({ node, key: `${link?.hash} ${node.data}` });
+  }
+  return texts;
+}
+
+/**
+ * Returns a function that selects the same words again, if they are still there.
+ * @param {Element} root
+ */
+function noteSelection(root) {
+  const selection = getSelection();
+  const range = selection?.type === "Range" && selection.getRangeAt(0);
+  const texts = range ? textsOf(root) : [];
+  const chosen = texts.filter(({ node }) => range && range.intersectsNode(node));
+  if (!range || !chosen.length) return () => {};
+  const ends = [chosen[0], chosen[chosen.length - 1]].map((end) => ({
+    key: end.key,
+    nth: texts.filter(({ key }) => key === end.key).indexOf(end),
+    from: end.node === range.startContainer ? range.startOffset : 0,
+    to: end.node === range.endContainer ? range.endOffset : end.node.length,
+  }));
+  return () => {
+    const after = textsOf(root);
+    const [first, last] = ends.map((end) => after.filter(({ key }) => key === end.key)[end.nth]);
+    if (first && last) selection.setBaseAndExtent(first.node, ends[0].from, last.node, ends[1].to);
+  };
+}
+
+/**
  * Returns a function that puts the place back.
  * @param {Element} root
  * @param {boolean} focusOnly
  */
 export function notePlace(root, focusOnly) {
   const before = keyed(root);
+  const reselect = focusOnly ? () => {} : noteSelection(root);
   const focused = before.find((element) => focusable(element) === document.activeElement);
   const caret = focused instanceof HTMLInputElement ? focused.selectionStart : null;
   const states = new Map(
@@ -38,12 +77,11 @@ export function notePlace(root, focusOnly) {
     const twin = focused && after.find((element) => keyOf(element) === keyOf(focused));
     if (twin) focusable(twin).focus({ preventScroll: true });
     if (twin instanceof HTMLInputElement && caret !== null) twin.setSelectionRange(caret, caret);
+    reselect();
     return Boolean(twin);
   };
 }
 
-/** Whether replacing the view now would spoil a click, a drag, a selection or an open menu. */
-export function readerIsBusy() {
-  const held = document.querySelector("main :active, main select:focus");
-  return Boolean(held) || getSelection()?.type === "Range";
-}
+/** Whether replacing the view now would spoil a click, a drag or an open menu. */
+export const readerIsBusy = () =>
+  Boolean(document.querySelector("main :active, main select:focus"));

@@ -60,6 +60,23 @@ const lines = (value) => [value].flat().join("\n");
 /** @param {Cell} cell */
 const text = ({ value }) => clipped(String(value), TEXT_MAX_CHARS);
 
+/** @param {Cell} cell */
+const detail = ({ value, label }) =>
+  h("p", "lines", label && muted(`${label} `), clipped(lines(value), 10 * TEXT_MAX_CHARS));
+
+/** @param {string} copied */
+function copyButton(copied) {
+  const button = h("button", { click: copy, class: "small" }, "Copy");
+  async function copy() {
+    const done = navigator.clipboard.writeText(copied);
+    button.textContent = await done.then(
+      () => "Copied",
+      () => "Not allowed",
+    );
+  }
+  return button;
+}
+
 /**
  * @param {(value: number) => string} format
  * @returns {[Seat, (cell: Cell) => Content]}
@@ -92,11 +109,8 @@ const TYPES = {
   ],
   link: ["beside", (cell) => command({ ...cell, label: "" })],
   command: ["beneath", command],
-  detail: [
-    "beneath",
-    ({ value, label }) =>
-      h("p", "lines", label && muted(`${label} `), clipped(lines(value), 10 * TEXT_MAX_CHARS)),
-  ],
+  detail: ["beneath", detail],
+  copy: ["beneath", (cell) => h("div", "copyable", detail(cell), copyButton(lines(cell.value)))],
   code: ["beneath", ({ value, label }) => h("div", "", muted(label), prose(lines(value)))],
   more: ["beneath", ({ value, label, id }) => disclosure(id, label, () => prose(lines(value)))],
   diff: ["beneath", ({ value }) => h("div", "boxed", diffTable(value))],

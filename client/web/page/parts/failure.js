@@ -18,6 +18,10 @@ const TEXTS = {
   ],
   collector: ["The collector is not running"],
   missing: ["Not found"],
+  unsaved: [
+    "This is not in the saved file",
+    "It was left out for size, or it needs the collector. compilog ui shows all that is stored.",
+  ],
   refused: ["The request failed"],
 };
 

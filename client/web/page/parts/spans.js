@@ -2,6 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, duration } from "../lib/format.js";
+import { saved } from "../lib/saved.js";
 import { badge, compileLink, compileName, line, muted, notice, place, snippet } from "./bits.js";
 
 /** @import { Row, Source } from "../lib/api.js" */
@@ -34,10 +35,12 @@ export async function longestSpans(source, query, params) {
 
 /**
  * @param {Source} source
- * @param {Bar} bar a task if it has `about`, else a span
+ * @param {Bar} bar a task or a period if it has `about`, else a span
  */
-export async function describeBar(source, { id, about: task, start }) {
+export async function describeBar(source, { id, about: task, name, detail, start, end }) {
   const begins = muted(`begins at ${duration(start)}`);
+  if (task?.period || (saved && !task))
+    return [line(h("b", "", name), duration(end - start), begins), snippet(detail ?? "", 1000)];
   if (task) {
     return line(
       h("b", "", compileLink(task.compile_row_id, compileName(task))),

@@ -1,7 +1,7 @@
 // A small bar chart of one figure across runs. Each bar leads to its run.
 
 import { h } from "../lib/dom.js";
-import { clipped } from "../lib/format.js";
+import { clipped, moment } from "../lib/format.js";
 import { address } from "../lib/route.js";
 import { card } from "./bits.js";
 
@@ -41,8 +41,8 @@ export function trend(title, newestFirst, key, format, top) {
         h(
           "div",
           "ends",
-          h("span", "", `run ${runs[0].id}`),
-          h("span", "", `run ${runs[runs.length - 1].id}`),
+          h("span", "", moment(runs[0].started_us)),
+          h("span", "", moment(runs[runs.length - 1].started_us)),
         ),
       ),
     ),

@@ -21,3 +21,18 @@ FROM torch_events AS e
 CROSS JOIN raw_events AS r ON r.id = e.id
 WHERE e.kind NOT IN ('log', 'exception', 'autotune')
     AND (e.kind = 'artifact' OR r.payload_blob IS NOT NULL OR r.payload IS NOT NULL);
+
+-- Compiled autograd logs what it captured before the compile of that capture begins.
+UPDATE d_artifacts
+SET compile_row_id = own.compile_row_id
+FROM (
+    SELECT a.id, min(e.compile_row_id) AS compile_row_id
+    FROM torch_events AS e
+    CROSS JOIN d_artifacts AS a INDEXED BY d_artifacts_of_captures
+        ON a.run_id = e.run_id AND a.process_id = e.process_id
+            AND a.compile_id = substr(e.compile_id, 1, instr(e.compile_id, '/') - 1)
+    WHERE e.kind = 'dynamo_start' AND e.compile_id GLOB '!*' AND a.id < e.id
+        AND a.compile_row_id IS NULL AND a.compile_id GLOB '!*'
+    GROUP BY a.id
+) AS own
+WHERE d_artifacts.id = own.id;

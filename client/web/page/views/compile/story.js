@@ -32,7 +32,7 @@ function mentions(row, compile) {
  * @param {Row} compile
  */
 async function causesOf(source, compile) {
-  const answer = await source.found("why-miss", { run: compile.run_id }, "such run");
+  const answer = await source.found("why-miss", { run: compile.run_id, against: null }, "such run");
   const own = sectionsWhere(answer, (row) => mentions(row, compile));
   const title = own.length ? "Misses of this source, over the whole run" : "All misses of its run";
   const sections = (own.length ? own : answer.sections).map((/** @type {Row} */ each) => ({

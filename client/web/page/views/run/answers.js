@@ -1,18 +1,30 @@
 // The sections of a run that are the answers of report, why-miss and ranks.
 
 import { h } from "../../lib/dom.js";
-import { count, duration, percent } from "../../lib/format.js";
+import { clipped, count, duration, percent } from "../../lib/format.js";
 import { address, go, setting } from "../../lib/route.js";
-import { cacheRecord } from "../../lib/rows.js";
+import { cacheRecord, groups } from "../../lib/rows.js";
+import { saved } from "../../lib/saved.js";
 import { idOf } from "../../lib/view.js";
 import { answerParts, sectionsWhere } from "../../parts/answer.js";
-import { card, choice, compileLink, empty, line, runOptions, stat } from "../../parts/bits.js";
-import { codeColumn, figure, placeColumn, table, timeBars } from "../../parts/table.js";
+import {
+  card,
+  choice,
+  compileLink,
+  empty,
+  line,
+  notice,
+  place,
+  runOptions,
+  stat,
+} from "../../parts/bits.js";
+import { codeColumn, figure, table, timeBars } from "../../parts/table.js";
 
 /** @import { Row } from "../../lib/api.js" */
 /** @import { Section } from "../../lib/view.js" */
 
 const RECOMPILES_MAX = 20_000;
+const FUNCTIONS_MAX = 100;
 const BREAK_KINDS = ["graph_break", "recompile", "limit"];
 
 /**
@@ -39,25 +51,40 @@ export async function findingsSection(source, run) {
   return answerParts("report", report, totals(report));
 }
 
-/** @param {Row[]} rows */
-function recompilesCard(rows) {
+/**
+ * What changed each time, for one function.
+ * @param {Row[]} rows
+ * @param {number} index
+ */
+function recompilesCard(rows, index) {
+  const names = [...new Set(rows.map(({ subject, name }) => subject ?? name ?? "(unknown)"))];
+  /** @param {Row} row */
+  const link = (row) => compileLink(row.compile_row_id, row.compile_id ?? "(unknown)");
   const columns = [
-    {
-      key: "name",
-      label: "Function",
-      show: (/** @type {Row} */ row) => compileLink(row.compile_row_id, row.name),
-    },
-    { key: "compile_id", label: "Id", optional: true },
+    { key: "compile_id", label: "Compile", show: link },
     figure("rank", "Rank"),
-    placeColumn(),
+    { key: "cause", label: "Cause", optional: true },
+    ...[codeColumn("input", "Input"), codeColumn("was", "Was"), codeColumn("now", "Now")].map(
+      (column) => ({ ...column, optional: true }),
+    ),
     codeColumn("reason", "Reason"),
+    figure("duration_us", "Time", duration),
   ];
-  const note = rows.length === RECOMPILES_MAX && `the first ${count(RECOMPILES_MAX)}`;
-  return card(
-    "Each recompile",
-    note,
-    table("recompiles", columns, rows, { search: "Filter recompiles" }),
-  );
+  const title = `Recompiles of ${clipped(names.join(", "), 200)}`;
+  return card(title, place(rows[0]), table(`recompiles-${index}`, columns, rows, { page: 10 }));
+}
+
+/** @param {Row[]} rows */
+function recompileCards(rows) {
+  const functions = groups(rows, ({ name, file, line: at }) => JSON.stringify([name, file, at]));
+  const cut = rows.length === RECOMPILES_MAX || functions.length > FUNCTIONS_MAX;
+  return [
+    functions
+      .toSorted((a, b) => b.length - a.length)
+      .slice(0, FUNCTIONS_MAX)
+      .map(recompilesCard),
+    cut && notice("info", "Further recompiles are left out. The view recompiles has all."),
+  ];
 }
 
 /** @type {Section} */
@@ -70,7 +97,7 @@ export async function breaksSection(source, run) {
   const none = !sections.length && empty("No graph break or recompile was logged");
   return [
     answerParts("breaks", { ...report, lead: [], sections }, none),
-    recompiles.length > 0 && recompilesCard(recompiles),
+    recompileCards(recompiles),
   ];
 }
 
@@ -79,7 +106,7 @@ export async function cachesSection(source, run) {
   const against = setting("against") ? idOf(setting("against")) : null;
   const [answer, runs] = await Promise.all([
     source.found("why-miss", { run: run.id, against }, "such run"),
-    source.rows("web/run_names", { one: against, other: null }),
+    saved ? [] : source.rows("web/run_names", { one: against, other: null }),
   ]);
   const others = runOptions(
     runs.filter(({ id }) => id !== run.id),
@@ -87,7 +114,7 @@ export async function cachesSection(source, run) {
   );
   const chooser = choice("Against", others, against, (value) => go({ against: value }));
   return [
-    line(h("h2", "grow", answer.title), h("label", "", "against ", chooser)),
+    line(h("h2", "grow", answer.title), !saved && h("label", "", "against ", chooser)),
     answerParts("caches", answer),
   ];
 }

@@ -2,11 +2,12 @@
 
 import { h } from "../../lib/dom.js";
 import { LaneDealer } from "../../lib/lanes.js";
-import { go, numberSetting, setting } from "../../lib/route.js";
-import { choice, compileName, empty } from "../../parts/bits.js";
+import { addressWith, go, numberSetting, setting } from "../../lib/route.js";
+import { choice, compileName, empty, notice } from "../../parts/bits.js";
 import { Flame } from "../../parts/flame.js";
 import { describeBar, longestSpans } from "../../parts/spans.js";
 
+/** @import { Row } from "../../lib/api.js" */
 /** @import { Section } from "../../lib/view.js" */
 
 const ALL_LEVELS = 1000;
@@ -44,17 +45,38 @@ function controls(levels, canAlign) {
   ];
 }
 
+/** @param {Row} build */
+function tailOf({ title, start_us: start, wall_us: wall, tail_us: tail }) {
+  return { id: 0, name: title, time_us: start + wall - tail, until_us: start + wall };
+}
+
+/**
+ * One log can hold hours of builds, among which the tail would be a sliver.
+ * @param {Row} build
+ * @param {Row[]} tasks
+ */
+function tailNotice({ title, start_us: start, wall_us: wall }, tasks) {
+  const from = start - tasks.reduce((first, task) => Math.min(first, task.start_us), start);
+  const href = addressWith({ from, to: from + wall, align: null });
+  return notice("info", `${title}. `, h("a", { href }, "Show that build"));
+}
+
 /** @type {Section} */
 export async function timelineSection(source, run) {
   const params = { run: run.id };
-  const [processes, tasks, { spans, warning }] = await Promise.all([
+  const [processes, tasks, marks, builds, { spans, warning }] = await Promise.all([
     source.rows("web/processes", params),
     source.rows("web/tasks", params),
+    source.rows("web/marks", params),
+    run.has_steps ? source.rows("producers/native/findings/86_long_tail", params) : [],
     longestSpans(source, "web/span_times", { ...params, origin: run.started_us, compile: null }),
   ]);
   const dealer = new LaneDealer(processes, run.started_us);
   dealer.addTasks(tasks, compileName);
   dealer.addSpans(spans);
+  dealer.addPeriods("marks", marks);
+  const tailed = builds.filter(({ title }) => title);
+  dealer.addPeriods("long tail", tailed.map(tailOf));
   const lanes = dealer.finish(Boolean(setting("align")));
   if (!lanes.length)
     return empty(
@@ -76,5 +98,5 @@ export async function timelineSection(source, run) {
     },
     source.signal,
   );
-  return [warning, chart.element];
+  return [warning, tailed.map((build) => tailNotice(build, tasks)), chart.element];
 }

@@ -99,3 +99,6 @@ CREATE TABLE d_torch_unknown (
     count INTEGER NOT NULL,
     PRIMARY KEY (run_id, name)
 ) WITHOUT ROWID;
+
+CREATE INDEX d_artifacts_of_captures ON d_artifacts (run_id, process_id, compile_id)
+WHERE compile_row_id IS NULL AND compile_id GLOB '!*';

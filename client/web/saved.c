@@ -1,0 +1,297 @@
+/*
+ * saved.c: see saved.h. It asks what the views would, with their limits, and the page looks each
+ * request up. Files and answers go in as one compressed text, so nothing recorded is ever markup.
+ */
+#include "client/web/saved.h"
+
+#include "client/answer/ask.h"
+#include "client/web/answer.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/print.h"
+#include "common/str.h"
+#include "common/text.h"
+
+#include <resolv.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+extern const struct embedded_file web_files[];
+
+enum {
+    MAX_COMPILES = 300,
+    MAX_TEXT_BYTES = 8 << 20,
+    MAX_ALL_TEXT_BYTES = 48 << 20,
+    /* As in the page. */
+    SPANS_MAX = 200000,
+    ROWS_MAX = 20000,
+    TRACED_MAX = 50000,
+    STACKS_MAX = 5000,
+    LIST_MAX = 1000,
+    CHAINS_MAX = 10,
+    HEADERS_WITH_CHAINS = 15,
+};
+
+struct saver {
+    struct asker asker;
+    json_int_t run;
+    json_t *answers;
+    json_t *notes;
+};
+
+/* Takes `body`. After a failure it asks nothing more. */
+static void save(struct saver *saver, const char *name, json_t *body)
+{
+    char *text = NULL;
+    size_t len = 0;
+    FILE *out = memory_check(open_memstream(&text, &len));
+    const char *why = saver->asker.failed
+                          ? NULL
+                          : answer_ask(question_find(name), saver->asker.session, body, out);
+    fclose(out);
+    if (why) {
+        print_note_lines(why);
+        saver->asker.failed = true;
+    }
+    json_t *answer = memory_check(json_stringn_nocheck(text, why ? 0 : len));
+    free(text);
+    json_array_append_new(saver->answers, json_pack("[soo]", name, body, answer));
+}
+
+/* These take `params`. */
+static void save_rows(struct saver *saver, const char *query, json_t *params)
+{
+    save(saver, "query", json_pack("{ss so}", "name", query, "params", params));
+}
+
+static void save_text(struct saver *saver, const char *query, json_t *params)
+{
+    save(saver, "text", json_pack("{ss so}", "name", query, "params", params));
+}
+
+/* Also returns the rows, as a new array. */
+static json_t *save_and_ask(struct saver *saver, const char *query, json_t *params)
+{
+    save_rows(saver, query, json_incref(params));
+    char *path = memory_format("%s.sql", query);
+    json_t *rows = saver->asker.failed
+                       ? NULL
+                       : query_rows(saver->asker.session, query_text(path), json_incref(params));
+    json_decref(params);
+    free(path);
+    return rows ? rows : json_array();
+}
+
+static json_t *limited(const struct saver *saver, int limit)
+{
+    return json_pack("{sI si}", "run", saver->run, "limit", limit);
+}
+
+static void save_build(struct saver *saver)
+{
+    static const char *const headers[] = {"producers/native/queries/headers",
+                                          "producers/native/profile_lists/10_own_headers"};
+    static const char *const lists[] = {"producers/native/profile_lists/20_templates",
+                                        "producers/native/profile_lists/30_template_sets",
+                                        "producers/native/profile_lists/40_functions",
+                                        "producers/native/profile_lists/50_function_sets"};
+    save_rows(saver, "producers/native/findings/86_long_tail",
+              json_pack("{sI}", "run", saver->run));
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        save_rows(saver, lists[i], limited(saver, LIST_MAX));
+    for (size_t i = 0; i < sizeof headers / sizeof *headers; i++) {
+        json_t *rows = save_and_ask(saver, headers[i], limited(saver, LIST_MAX));
+        for (size_t k = 0; k < json_array_size(rows) && k < HEADERS_WITH_CHAINS; k++) {
+            char *file = json_dumps(row_value(json_array_get(rows, k), "file"), JSON_ENCODE_ANY);
+            json_t *params = limited(saver, CHAINS_MAX);
+            json_object_set_new(params, "files", json_sprintf("[%s]", (char *)memory_check(file)));
+            save_rows(saver, "producers/native/queries/chains", params);
+            free(file);
+        }
+        json_decref(rows);
+    }
+}
+
+static void save_run(struct saver *saver)
+{
+    static const char *const answers[] = {"report", "ranks"};
+    static const char *const lists[] = {"web/processes", "web/tasks", "web/marks", "web/compiles"};
+    json_int_t id = saver->run;
+    json_t *runs = save_and_ask(saver, "web/run", json_pack("{sI}", "run", id));
+    json_t *run = json_array_get(runs, 0);
+    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++)
+        save(saver, answers[i], json_pack("{sI}", "run", id));
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        save_rows(saver, lists[i], json_pack("{sI}", "run", id));
+    save(saver, "why-miss", json_pack("{sI sn}", "run", id, "against"));
+    save_rows(saver, "web/recompiles", limited(saver, ROWS_MAX));
+    save_rows(saver, "web/errors", limited(saver, LIST_MAX));
+    save_rows(saver, "producers/torch/queries/stacks", limited(saver, STACKS_MAX));
+    save_rows(saver, "web/artifacts", json_pack("{sI sn si}", "run", id, "kin", "limit", ROWS_MAX));
+
+    json_t *cutoff = save_and_ask(saver, "web/span_cutoff", limited(saver, SPANS_MAX));
+    json_t *shortest = row_value(json_array_get(cutoff, 0), "shortest");
+    save_text(saver, "web/span_tree", json_pack("{sI sO}", "run", id, "shortest", shortest));
+    save_text(saver, "web/span_times",
+              json_pack("{sI sO sO sn}", "run", id, "shortest", shortest, "origin",
+                        row_value(run, "started_us"), "compile"));
+    if (row_integer(run, "has_steps"))
+        save_build(saver);
+    json_decref(cutoff);
+    json_decref(runs);
+}
+
+static void save_compile(struct saver *saver, json_int_t id)
+{
+    json_t *rows = save_and_ask(saver, "web/compile", json_pack("{sI}", "id", id));
+    json_t *compile = json_array_get(rows, 0);
+    json_t *kin = row_value(compile, "kin");
+    json_int_t run = saver->run;
+    save(saver, "story", json_pack("{sI}", "compile", id));
+    save_rows(saver, "web/links", json_pack("{sI}", "id", id));
+    save_text(saver, "web/span_times",
+              json_pack("{sI sI sI si}", "run", run, "compile", id, "origin",
+                        (json_int_t)row_integer(compile, "start_us"), "shortest", -1));
+    save_rows(saver, "web/artifacts",
+              json_pack("{sI sO si}", "run", run, "kin", kin, "limit", ROWS_MAX));
+    save_rows(saver, "web/guards", json_pack("{sI sO}", "run", run, "kin", kin));
+    save_rows(saver, "web/traced",
+              json_pack("{sI sO sO sO si}", "run", run, "process", row_value(compile, "process_id"),
+                        "compile_id", row_value(compile, "compile_id"), "kin", kin, "limit",
+                        TRACED_MAX));
+    json_decref(rows);
+}
+
+static json_t *ask(struct saver *saver, const char *query, json_t *params)
+{
+    bool failed = saver->asker.failed;
+    json_t *rows = ask_rows(&saver->asker, query, params);
+    if (saver->asker.failed && !failed)
+        print_note_lines(query_error(saver->asker.session));
+    return rows;
+}
+
+static void leave_out(struct saver *saver, int64_t count, const char *what)
+{
+    if (!count)
+        return;
+    json_t *note = json_sprintf("Left out for size: %s of %s.", text_count(count).text, what);
+    print_note("%s", json_string_value(note));
+    json_array_append_new(saver->notes, note);
+}
+
+static void save_records(struct saver *saver, json_t *compiles)
+{
+    char *ids = memory_check(json_dumps(compiles, JSON_COMPACT));
+    json_t *rows =
+        ask(saver, "web/saved_records", json_pack("{sI ss}", "run", saver->run, "compiles", ids));
+    int64_t room = MAX_ALL_TEXT_BYTES;
+    int64_t left_out = 0;
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row) {
+        json_t *id = row_value(row, "id");
+        int64_t bytes = row_integer(row, "bytes");
+        if (!row_integer(row, "wanted") || bytes > MAX_TEXT_BYTES || bytes > room) {
+            left_out++;
+            continue;
+        }
+        room -= bytes;
+        save_rows(saver, "web/record", json_pack("{sO}", "id", id));
+        if (row_integer(row, "is_shown"))
+            save_rows(saver, "web/compile", json_pack("{sO}", "id", id));
+        for (int data = 0; data < 2; data++)
+            save_text(saver, "web/payload", json_pack("{sO si}", "event", id, "data", data));
+    }
+    leave_out(saver, left_out, "its graphs, code and other texts");
+    json_decref(rows);
+    free(ids);
+}
+
+static void save_all(struct saver *saver)
+{
+    save_run(saver);
+    json_t *rows = ask(saver, "web/saved_compiles", json_pack("{sI}", "run", saver->run));
+    json_t *kept = json_array();
+    for (size_t i = 0; i < json_array_size(rows) && i < MAX_COMPILES; i++) {
+        json_array_append(kept, row_value(json_array_get(rows, i), "id"));
+        save_compile(saver, row_integer(json_array_get(rows, i), "id"));
+    }
+    leave_out(saver, (int64_t)(json_array_size(rows) - json_array_size(kept)),
+              "its compiles' own pages, the shortest first");
+    save_records(saver, kept);
+    json_decref(kept);
+    json_decref(rows);
+}
+
+/* Types and indentation are a quarter of the page, which is most of a small run's file. */
+static json_t *shortened(const char *text)
+{
+    struct buf out = {0};
+    for (const char *end; *text; text = end) {
+        end = text + 1;
+        bool at_start = !out.len || out.data[out.len - 1] == '\n';
+        if (text_starts(text, "/**"))
+            end = strstr(text, "*/") + 2;
+        else if (at_start && text_starts(text, "//"))
+            end = strchrnul(text, '\n');
+        else if (!at_start || !strchr(" \n", *text))
+            buf_putc(&out, *text);
+    }
+    json_t *result = memory_check(json_string(buf_text(&out)));
+    buf_free(&out);
+    return result;
+}
+
+static json_t *page_files(void)
+{
+    static const char *const types[] = {".js", ".css", NULL};
+    static const char *const unused[] = {
+        "unpack.js",        "lib/pulse.js",  "parts/trend.js",     "views/compare.js",
+        "views/console.js", "views/runs.js", "views/text_diff.js", NULL};
+    json_t *files = json_object();
+    for (const struct embedded_file *file = web_files; file->path; file++)
+        if (text_in(path_extension(file->path), types) && !text_in(file->path, unused))
+            json_object_set_new(files, file->path, shortened(file->text));
+    return files;
+}
+
+/* Takes `contents`. */
+static void put_packed(json_t *contents, FILE *out)
+{
+    char *text = memory_check(json_dumps(contents, JSON_COMPACT));
+    json_decref(contents);
+    uLongf len = compressBound(strlen(text));
+    Bytef *packed = memory_zeroed(len, 1);
+    if (compress2(packed, &len, (const Bytef *)text, strlen(text), Z_BEST_COMPRESSION) != Z_OK)
+        memory_check(NULL);
+    size_t room = 4 * (len / 3 + 1) + 1;
+    char *letters = memory_zeroed(room, 1);
+    b64_ntop(packed, len, letters, room);
+    fputs(letters, out);
+    free(letters);
+    free(packed);
+    free(text);
+}
+
+int saved_write(struct query_session *session, int64_t run_id, FILE *out)
+{
+    struct saver saver = {{.session = session}, run_id, json_array(), json_array()};
+    json_array_append_new(
+        saver.notes, json_sprintf("One run, as saved on %s. Comparing and SQL need compilog ui.",
+                                  text_time(clock_wall_us()).text));
+    save_all(&saver);
+    json_t *contents = json_pack("{so sI so so}", "files", page_files(), "run", saver.run, "notes",
+                                 saver.notes, "answers", saver.answers);
+    if (saver.asker.failed) {
+        json_decref(contents);
+        return -1;
+    }
+    const char *page = embedded_find(web_files, "saved.html")->text;
+    const char *end = strstr(page, "</body>");
+    fprintf(out, "%.*s<script id=\"saved\" type=\"text/plain\">", (int)(end - page), page);
+    put_packed(contents, out);
+    fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n%s",
+            embedded_find(web_files, "unpack.js")->text, end);
+    return 0;
+}
