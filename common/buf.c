@@ -120,6 +120,11 @@ void buf_put_shell_word(struct buf *buf, const char *word)
         buf_puts(buf, word);
         return;
     }
+    /* Single quotes, as in PyTorch's names for inputs, read badly within single quotes. */
+    if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!")) {
+        buf_printf(buf, "\"%s\"", word);
+        return;
+    }
     buf_putc(buf, '\'');
     for (at = word; *at; at++) {
         if (*at == '\'')

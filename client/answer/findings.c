@@ -33,11 +33,7 @@ static json_t *trial_of(json_t *settings)
         char *word =
             memory_format("%s=%s", name, json_is_string(value) ? json_string_value(value) : dumped);
         buf_puts(&command, " --set ");
-        /* PyTorch's names for inputs have single quotes, which read badly within single quotes. */
-        if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!"))
-            buf_printf(&command, "\"%s\"", word);
-        else
-            buf_put_shell_word(&command, word);
+        buf_put_shell_word(&command, word);
         free(word);
         free(dumped);
     }

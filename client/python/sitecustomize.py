@@ -1,7 +1,7 @@
-"""Attaches compilog to PyTorch in every Python that `compilog run` starts.
+"""Attaches compilog to PyTorch, Triton and JAX in every Python that `compilog run` starts.
 
-It imports nothing until torch does, and then runs the sitecustomize module that it hides, if there
-is one. Any Python 3 may load it, so it keeps to old syntax.
+It imports nothing until one of them is imported. It also runs the sitecustomize module that it
+hides, if there is one. Any Python 3 may load it, so it keeps to old syntax.
 """
 
 import os
@@ -12,15 +12,15 @@ from _frozen_importlib import module_from_spec
 from _frozen_importlib_external import PathFinder
 
 
-class _TorchWatcher:
+class _Watcher:
     """An import finder that finds nothing."""
 
     def __init__(self) -> None:
         self.compilog_visited: set[str] = set()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        # Not "torch" itself, which programs look up just to learn whether it is installed.
-        if name == "torch._logging" and sys.version_info >= (3, 9):
+        # Not the packages themselves, which programs look up just to learn what is installed.
+        if name in ("torch._logging", "triton.runtime", "jax._src") and sys.version_info >= (3, 9):
             try:
                 from compilog._autoload import attach_quietly
             except Exception:
@@ -34,7 +34,7 @@ def _watch() -> "set[str]":
         visited = getattr(finder, "compilog_visited", None)
         if isinstance(visited, set):
             return visited
-    watcher = _TorchWatcher()
+    watcher = _Watcher()
     sys.meta_path.insert(0, watcher)
     return watcher.compilog_visited
 

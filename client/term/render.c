@@ -240,6 +240,11 @@ static void line_of_detail(struct pen *pen, char *line)
     put_wrapped(pen, line);
 }
 
+static void line_whole(struct pen *pen, char *line)
+{
+    put_wrapped(pen, line);
+}
+
 static void line_of_code(struct pen *pen, char *line)
 {
     printf("%*s", *line ? pen->owed : 0, "");
@@ -289,6 +294,13 @@ static void draw_detail(struct pen *pen)
 {
     put_label(pen);
     put_lines(pen, line_of_detail, DETAIL_LINES);
+}
+
+/* What is to be pasted is never cut. */
+static void draw_copy(struct pen *pen)
+{
+    put_label(pen);
+    put_lines(pen, line_whole, 0);
 }
 
 static void draw_code(struct pen *pen)
@@ -348,7 +360,7 @@ static const struct type {
     {"frame", CELL, draw_place},        {"detail", BENEATH, draw_detail},
     {"code", BENEATH, draw_code},       {"more", BENEATH, draw_more},
     {"diff", BENEATH, draw_diff},       {"patch", BENEATH, draw_diff},
-    {"command", BENEATH, draw_command}, {"copy", BENEATH, draw_detail},
+    {"command", BENEATH, draw_command}, {"copy", BENEATH, draw_copy},
     {"link", CELL, draw_link},          {"text", CELL, draw_text},
 };
 

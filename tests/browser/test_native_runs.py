@@ -59,7 +59,8 @@ def test_the_timeline_has_a_lane_for_each_job(tab, build):
     build.write({".ninja_log": "# ninja log v5\n" + "".join(lines)})
     build.load(".ninja_log")
     tab.open(f"run/{build.value('SELECT :run')}/timeline")
-    expect(tab.page.get_by_label("Timeline of job 1, job 2, job 3", exact=True)).to_be_visible()
+    lanes = "Timeline of long tail, job 1, job 2, job 3"
+    expect(tab.page.get_by_label(lanes, exact=True)).to_be_visible()
 
 
 def test_a_changed_option_explains_a_miss_and_a_comparison(tab, build):

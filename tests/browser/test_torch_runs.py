@@ -45,9 +45,10 @@ def logged(name, kind):
     return re.sub(r"(?m)^\t", "", found[1])[:-1]
 
 
-def test_runs_are_listed_searched_and_filtered_with_their_trends(tab, runs):
+def test_runs_are_listed_searched_and_filtered_with_their_trends(tab, module_collector, runs):
     names = tab.column("runs", "Name")
-    expect(names).to_have_text(list(reversed(runs)))
+    starts = dict(module_collector.rows("SELECT name, started_us FROM runs"))
+    expect(names).to_have_text(sorted(runs, key=starts.get, reverse=True))
     tab.page.get_by_role("searchbox").fill("TRAIN")
     expect(names).to_have_text(["train_warm", "train_cold"])
     rates = tab.card("Cache hit rate").get_by_role("link")

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 
 import pytest
-from rig import BIN, ROOT, corpus
+from rig import BIN, FIXTURES, ROOT, corpus
 from torch_scenarios import BUNDLED, Process, answer, load, oracles
 
 SCENARIOS = [
@@ -22,6 +22,7 @@ SCENARIOS = [
     "recompiles",
     "ddp_2rank_diverged",
 ]
+BUNDLES = [FIXTURES / "classify" / f"{name}.bundle" for name in ("before", "after")]
 
 
 @pytest.fixture(scope="module")
@@ -365,13 +366,17 @@ def test_the_manual_shows_what_the_commands_print(collector):
         (ROOT / page).read_text() for page in ("docs/reports.md", "docs/ci.md", "README.md")
     )
     examples = re.findall(r"```console\n\$ compilog (.*)\n((?s:.*?))```", pages)
-    assert len(examples) == 9
+    assert len(examples) == 10
     for name in SCENARIOS:
         load(collector, name, BUNDLED / "2.13.0" / name)
+    for bundle in BUNDLES:
+        collector.cli("import", bundle)
     for command, shown in examples:
         printed = collector.cli(
             *shlex.split(command), status=None, env=collector.env(TZ="UTC")
         ).stdout
+        if shown.endswith("...\n"):
+            printed = printed.partition("\nPhases by")[0] + "...\n"
         assert without_ids(printed) == without_ids(shown)
 
 

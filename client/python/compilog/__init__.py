@@ -65,12 +65,12 @@ def emit(
 
 
 def attach() -> None:
-    """Sends PyTorch's trace records and uncaught exceptions from now on.
+    """Sends the compiles of PyTorch, Triton and JAX, and uncaught exceptions, from now on.
 
-    Call it before or after importing torch. Calling it again changes nothing. Where the environment
+    Call it before or after importing them. Calling it again changes nothing. Where the environment
     names no collector and there is no system service, it starts the user's own and a new run.
     """
-    from . import _command, _settings, _stream, _torch
+    from . import _command, _jax, _settings, _stream, _torch, _triton
 
     if _command.lacks_a_collector():
         try:
@@ -78,7 +78,8 @@ def attach() -> None:
             _stream.reopen()
         except Error as fault:
             print(fault, file=sys.stderr)
-    _torch.attach()
+    for hook in (_torch, _triton, _jax):
+        hook.attach()
     _settings.watch()
 
 

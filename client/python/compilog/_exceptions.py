@@ -85,7 +85,9 @@ def _is_inductors_probe(exception: BaseException) -> bool:
 
 def _record_uncaught(exception: BaseException | None) -> None:
     # Ctrl-C and sys.exit() are not failures.
-    if isinstance(exception, Exception) and not _is_inductors_probe(exception):
+    if not isinstance(exception, Exception) or _is_inductors_probe(exception):
+        return
+    if not hasattr(exception, "_compilog_recorded"):
         record(exception, uncaught=True)
 
 

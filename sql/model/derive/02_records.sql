@@ -42,7 +42,9 @@ SELECT id, run_id, process_id, time_us, source, json_extract(data, '$.name')
 FROM neutral_records
 WHERE kind = 'mark' AND fault IS NULL;
 
-INSERT INTO d_notes (id, run_id, process_id, trust, time_us, kind)
-SELECT id << 20, run_id, process_id, 3, time_us, 'watching'
+INSERT INTO d_notes (id, run_id, process_id, trust, time_us, kind, reason, detail)
+SELECT
+    id << 20, run_id, process_id, 3, time_us, kind, json_extract(data, '$.text'),
+    substr(json_extract(data, '$.hides'), 1, 1024)
 FROM neutral_records
-WHERE kind = 'watching' AND fault IS NULL;
+WHERE kind IN ('watching', 'limitation') AND fault IS NULL;

@@ -12,11 +12,21 @@ FROM neutral_records
 WHERE kind = 'compile_begin' AND fault IS NULL;
 
 INSERT INTO d_notes (id, run_id, process_id, trust, compile_id, compile_row_id, time_us, kind,
-    reason)
+    reason, facts)
 SELECT id << 20, run_id, process_id, 3, compile_id, id, time_us, 'recompiles',
-    json_extract(data, '$.reason')
+    json_extract(data, '$.reason'), (
+        SELECT nullif(json_group_object(f.key, substr(f.value, 1, 1024)), '{}')
+        FROM json_each(data, '$.facts') AS f WHERE f.type = 'text'
+    )
 FROM neutral_records
 WHERE kind = 'compile_begin' AND fault IS NULL AND json_extract(data, '$.reason') IS NOT NULL;
+
+INSERT INTO d_subjects (id, run_id, process_id, user_file, user_line, is_direct)
+SELECT
+    id, run_id, process_id, json_extract(data, '$.user_file'), json_extract(data, '$.user_line'),
+    is_users(json_extract(data, '$.file'))
+FROM neutral_records
+WHERE kind = 'compile_begin' AND fault IS NULL AND json_extract(data, '$.user_file') IS NOT NULL;
 
 UPDATE d_compiles
 SET changed_id = e.id, event_id = e.id, status = json_extract(e.data, '$.status'),

@@ -2,4 +2,4 @@
 -- only if its source has a producer.
 VALUES
     ('compile_begin'), ('compile_end'), ('cache_lookup'), ('diagnostic'), ('mark'),
-    ('watching'), ('test_begin'), ('span_begin'), ('span_end');
+    ('watching'), ('limitation'), ('test_begin'), ('span_begin'), ('span_end');

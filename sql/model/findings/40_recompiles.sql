@@ -128,7 +128,10 @@ WITH causes AS MATERIALIZED (
         group_concat(
             text || iif(r.count < f.count, ' (' || r.count || ' of ' || f.count || ')', ''), char(10)
         ) AS lines,
-        group_concat(advice, char(10)) AS advice,
+        -- Two causes can share a setting, and the later then adds only its edit.
+        group_concat(iif(settings != '{}' AND EXISTS (
+            SELECT 1 FROM reasons AS e WHERE e.code = r.code AND e.nth < r.nth AND e.settings = r.settings
+        ), regexp_extract(advice, '\. (Or .*)'), advice), char(10)) AS advice,
         json_patch('{}', '{' || coalesce(
             group_concat(substr(settings, 2, length(settings) - 2)) FILTER (WHERE settings != '{}'), ''
         ) || '}') AS settings
@@ -146,10 +149,9 @@ SELECT
         || iif(f.limit_hits, ' and hit the recompile limit', '') AS title,
     r.lines
         || iif(f.logged < f.count, char(10) || 'The log gives no reason for the others', '')
-        || iif(
-            json_extract(z.facts, '$.cause') != 'unknown',
-            char(10) || 'last guard: ' || json_extract(z.facts, '$.guard'), ''
-        ) || coalesce(' (' || json_extract(z.facts, '$.place') || ')', '') AS detail,
+        || coalesce(CASE WHEN json_extract(z.facts, '$.cause') != 'unknown' OR instr(r.lines, char(10))
+            THEN char(10) || 'last guard: ' || json_extract(z.facts, '$.guard')
+        END, '') || coalesce(' (' || json_extract(z.facts, '$.place') || ')', '') AS detail,
     r.cause, r.reasons, r.hint, s.names AS subject, s.user_file, s.user_line,
     -- A higher limit only compiles more, so it is for when no setting would compile less.
     CASE

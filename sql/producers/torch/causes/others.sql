@@ -32,6 +32,7 @@ FROM (VALUES
     ('failure graph_break', 'disabled_function', '\.disable\(\)`d function|disable\(\) wrapped'),
     ('failure graph_break', 'backend_error',
         'Backend compiler (?:exception|failed)|^(?:BackendCompilerFailed|InductorError)'),
+    ('failure graph_break', 'optimizer_step', 'marked as skipped.*module: torch\.optim\.'),
     ('failure graph_break', 'untraceable_call',
         'function marked as skipped|Call to a time function|unsupported (?:Python )?builtin'
         || '|how to trace the (?:Python )?builtin|in skip_files|optree C/C\+\+'),

@@ -84,7 +84,7 @@ LEFT JOIN d_torch_guard_rules AS k ON k.position = g.rule;
 
 -- A pattern whose group took no part gives its whole match, which is no input.
 UPDATE torch_failed_guards SET input = NULL
-WHERE cause IN ('shared_wrapper', 'new_backend', 'autocast', 'grad_mode')
+WHERE cause IN ('shared_wrapper', 'new_backend', 'autocast', 'grad_mode', 'value_condition')
     OR input GLOB '___*' OR input GLOB 'Duplicate *';
 
 INSERT OR IGNORE INTO d_torch_failed_guards
@@ -158,11 +158,11 @@ SELECT
         'cause', coalesce(g.cause, 'unknown'), 'guard', g.guard, 'place', g.place,
         'entry', regexp_extract(g.text, '^\s*+(!?[\d/]++): '),
         -- The input as the user wrote it, and as PyTorch's settings name it.
-        'input', coalesce(
+        'input', regexp_replace(regexp_replace(coalesce(
             regexp_extract(g.input, '^(?:kwargs|[LG])\[''(\w+)''\]')
                 || regexp_extract(g.input, '^\w+\[''\w+''\](.*)'),
             g.input
-        ),
+        ), '(?<=\.)_(?:modules|parameters|buffers)\[''(?=[A-Za-z_]\w*+''\])', ''), '\.\w++\K''\]', ''),
         'source', iif(g.input GLOB '[LG][[]''*', g.input, 'L[''' || regexp_extract(g.input, '^\w+')
             || ''']' || regexp_extract(g.input, '^\w+(.*)')),
         'dimension', regexp_extract(g.guard, ' at index (\d+)|\.s\w+\(\)\[(\d+)\]'),

@@ -64,7 +64,8 @@ WITH causes AS MATERIALIZED (
 ), advised AS (
     SELECT
         c.*, m.settings, iif(is_own, m.text, m.setting_text) AS advice,
-        CASE WHEN NOT is_own AND NOT in_users_code AND m.setting_text IS NULL THEN coalesce(
+        CASE WHEN c.cause = 'optimizer_step' THEN 'PyTorch'
+        WHEN NOT is_own AND NOT in_users_code AND m.setting_text IS NULL THEN coalesce(
             nullif(regexp_extract(file, '-packages[/\\](\w+)'), 'torch'), 'PyTorch'
         ) END AS library
     FROM caused AS c

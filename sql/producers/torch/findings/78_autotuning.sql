@@ -15,5 +15,5 @@ WHERE n.run_id = :run AND n.kind = 'kernels' AND n.tag = 'autotune'
     AND in_scope(n.process_id, n.time_us)
 GROUP BY n.run_id
 HAVING total(n.amount) >= max(1e6, (
-    SELECT total(own_us) / 10 FROM d_timed_compiles WHERE run_id = :run AND source = 'torch'
+    SELECT total(own_us) / 10 FROM d_timed_compiles WHERE run_id = :run AND source NOT IN d_builders
 ));

@@ -69,7 +69,7 @@ WITH remedies (cause, name, value, since, price, edit) AS (VALUES
     ('data_dependent_branch', NULL, NULL, NULL, NULL,
         'if both sides only compute tensors, use torch.where(condition, a, b), which computes both.'),
     ('print_call', 'torch._dynamo.config.reorderable_logging_functions', '["print"]', 0,
-        'It then prints after the graph has run.',
+        'It then prints after the graph has run, if it is given only tensors and constants.',
         'put the call under `if not torch.compiler.is_compiling():`, which silences it.'),
     ('logging_call', 'torch._dynamo.config.ignore_logging_functions',
         '["logging.Logger.debug","logging.Logger.info","logging.Logger.warning"]', 14,

@@ -39,6 +39,7 @@ INSERT INTO d_torch_guard_rules (cause, stage, function, pattern) VALUES
     ('equal_sizes', 3, NULL, '^(\S+)\.size\(\)\[\d+\] == .*\n.*duck sizing'),
     ('stride', 3, NULL, '^(\S+)\.stride\(\)\[\d+\] == '),
     ('size_condition', 3, NULL, '^(?=.*\.size\(\)\[).*?([A-Za-z_][\w.''\[\]]*)\.size\(\)\['),
+    ('value_condition', 3, NULL, '^(?:-?\d[\d.]* [<>]=? |\S+ (?:[<>]=?|!=) -?\d|\(.*\) == -?\d)'),
     ('train_eval', 2, NULL, '^(\S+)\.training == |^___check_obj_id\((\S+)\.training,'),
     ('learning_rate', 2, NULL, '^(\S+\[''lr''\]) == '),
     ('container_keys', 2, NULL,

@@ -1,0 +1,11 @@
+-- Each configuration that Triton's autotuner timed, the fastest of each round first.
+-- title: Triton's configurations
+-- columns: time word Time, round text Kernel, config note Configuration
+-- shown: 6
+SELECT
+    name, key, config, ms, is_winner, event_id, name || key AS _round,
+    iif(ms IS NULL, 'failed', printf('%.4g ms', ms)) AS _time, iif(is_winner, 'good', NULL) AS _tone
+FROM triton_configs
+WHERE run_id = :run AND in_scope(process_id, time_us)
+ORDER BY event_id, is_winner DESC, ms NULLS LAST
+LIMIT 1000;

@@ -1,0 +1,15 @@
+-- One row per configuration that Triton's autotuner timed. Its round is a row of kernels.
+CREATE VIEW triton_configs AS
+SELECT
+    n.id, -- Rises in the order of timing.
+    n.run_id, -- Its run.
+    n.process_id, -- Its process.
+    n.time_us, -- When its round ended.
+    n.name, -- The kernel.
+    n.detail AS key, -- The arguments that it was tuned for.
+    n.reason AS config, -- The configuration.
+    json_extract(n.facts, '$.ms') AS ms, -- Its median time for one call; NULL if it could not run.
+    n.tag IS 'winner' AS is_winner, -- 1 for the one that was chosen.
+    n.id >> 20 AS event_id -- The record of its round.
+FROM d_notes AS n
+WHERE n.kind = 'triton_configs';

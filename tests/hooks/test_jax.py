@@ -1,0 +1,91 @@
+"""The JAX hook, against what a listener of the program's own hears."""
+
+import json
+
+import pytest
+from hooked import PROGRAMS, assert_each_remedy_works, launch, line_of, rows
+from torch_scenarios import answer
+
+FILE = str(PROGRAMS / "steps.py")
+
+
+def events(done, name):
+    return [
+        seconds for event, seconds, _ in map(json.loads, done.stdout.splitlines()) if name in event
+    ]
+
+
+def test_each_stage_has_jaxs_own_time_and_each_retrace_its_reason(collector):
+    done = launch(collector, "steps", "steps.py", "4", "own")
+    for stage, event in (("trace", "trace_duration"), ("lower", "mlir"), ("compile", "backend")):
+        spans = rows(
+            collector, "steps", "duration_us", "spans", f"AND name = 'jax.{stage}' ORDER BY id"
+        )
+        assert [us / 1e6 for (us,) in spans] == pytest.approx(events(done, event), abs=1e-5)
+    report = answer(collector, "report")
+    assert (report["complete"], report["summary"]["compiles"]) == (
+        True,
+        len(events(done, "backend")),
+    )
+    assert sorted((each["name"], each["compiles"]) for each in report["functions"]) == [
+        ("JAX's own operations", 4),
+        ("step", 3),
+    ]
+    assert rows(collector, "steps", "reason", "recompiles", "ORDER BY id") == [
+        ("x: [3] -> [4]",),
+        ("x: float32 -> float16",),
+    ]
+    [finding] = report["findings"]
+    assert (finding["file"], finding["line"]) == (FILE, line_of("steps.py", "step"))
+    assert f"{FILE}:{line_of('steps.py', 'call')}" in finding["detail"]
+
+
+def test_the_persistent_cache_and_the_advice_on_it(collector, tmp_path):
+    def start(name, size, **variables):
+        done = launch(
+            collector, name, "steps.py", size, JAX_COMPILATION_CACHE_DIR=tmp_path, **variables
+        )
+        states = [
+            state for (state,) in rows(collector, name, "state", "cache_lookups", "ORDER BY id")
+        ]
+        assert (states.count("hit"), done.stderr) == (len(events(done, "retrieval")), "")
+        return states
+
+    assert start("first", "4", JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=999) == ["miss"] * 3
+    assert start("second", "4", JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0) == ["miss"] * 3
+    assert "min_compile_time_secs" in collector.cli("why-miss", "second").stdout
+    assert start("third", "5") == ["hit", "miss", "miss"]
+    assert "x (shape): [3] -> [5]" in collector.cli("why-miss", "third").stdout
+
+
+def test_a_failure_has_the_users_line_and_stderr_stays(collector):
+    words = ("steps.py", "4", "broken")
+    alone = launch(collector, "", *words, collect=False, status=1)
+    assert launch(collector, "broken", *words, status=1).stderr == alone.stderr
+    [failure, _] = answer(collector, "report")["findings"]
+    assert (failure["kind"], failure["line"]) == ("failure", line_of("steps.py", "fault"))
+    assert "contracting dimensions" in failure["detail"]
+
+
+def test_under_grad_it_cannot_tell_and_says_so(collector):
+    launch(collector, "grad", "steps.py", "3", "grad")
+    said = collector.cli("check", "--max-recompiles", "5", status=1).stdout
+    assert "does not say why it compiled step again" in said
+
+
+def test_expect_fails_on_a_retrace_alone(collector):
+    code = """
+import compilog, jax, numpy
+f = jax.jit(lambda x: x + 1)
+f(numpy.ones(2))
+for size in (2, 3):
+    with compilog.expect(recompiles=0):
+        f(numpy.ones(size))
+    print(size)
+"""
+    done = launch(collector, "expecting", "-c", code, status=1)
+    assert (done.stdout, "The shape of x varies: [2] and [3]" in done.stderr) == ("2\n", True)
+
+
+def test_each_remedy_works(collector):
+    assert_each_remedy_works(collector, "jax_remedies.py", "jax_")
