@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("rig", "hooked")
+pytest.register_assert_rewrite("rig", "hooked", "forwarding")
 
 from rig import BUILD, Collector, run  # noqa: E402
 

@@ -9,7 +9,8 @@ suite_install() {
     apt-cache show clickhouse-server >/dev/null 2>&1 || as_root apt-get -qq update || true
     mapfile -t wanted < <(apt-cache depends clickhouse-server | sed -n 's/^ *Depends: //p')
     [ ${#wanted[@]} -gt 0 ] || die "this system's packages lack clickhouse-server; Debian 12 has it"
-    need_packages "${wanted[@]}" openssl time tzdata
+    need_packages "${wanted[@]}" openssl time tzdata libzookeeper-java
+    command -v java >/dev/null || need_packages default-jre-headless
     if [ ! -x "$cache/clickhouse/usr/sbin/clickhouse-server" ]; then
         say "Unpacking clickhouse-server in $cache/clickhouse"
         mkdir -p "$cache/clickhouse"

@@ -10,5 +10,5 @@ suite_install() {
 }
 
 suite_run() {
-    TORCH_PYTHON=$cache/torch-2.14/bin/python pytest_suite tests/package
+    COMPILOG_CACHE=$cache TORCH_PYTHON=$cache/torch-2.14/bin/python pytest_suite tests/package
 }

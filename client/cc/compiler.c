@@ -10,6 +10,8 @@
 
 static enum compiler_family family_of(const char *name)
 {
+    if (strstr(name, "nvcc"))
+        return COMPILER_NVCC;
     if (strstr(name, "clang"))
         return strstr(name, "clang-cl") ? COMPILER_OTHER : COMPILER_CLANG;
     if (strstr(name, "gcc") || strstr(name, "g++") || strstr(name, "gfortran") ||

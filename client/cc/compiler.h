@@ -10,6 +10,7 @@ enum compiler_family {
     COMPILER_OTHER,
     COMPILER_GCC,
     COMPILER_CLANG,
+    COMPILER_NVCC,
 };
 
 struct compiler {

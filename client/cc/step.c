@@ -9,6 +9,7 @@
 #include "client/cc/trace_file.h"
 #include "client/native/ccache.h"
 #include "client/native/files.h"
+#include "client/native/sccache.h"
 #include "common/clock.h"
 #include "common/str.h"
 
@@ -18,6 +19,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define NVCC_TIME_FLAG "--time="
 
 struct step {
     const struct record_sink *sink;
@@ -31,7 +34,9 @@ struct step {
 
     bool uses_ccache;
     struct ccache ccache;
+    const char *sccache_state;
     struct trace_file trace_file;
+    struct buf time_flag; /* nvcc's, which ends in the path of its table */
     struct messages messages;
     struct child_result result;
     struct buf profile_fault;
@@ -47,6 +52,7 @@ static void read_command(struct step *step)
     if (!step->invocation.compiler)
         step->invocation.compiler = step->argv[0];
     compiler_find(step->invocation.compiler, &step->compiler);
+    step->messages.diagnostics.drops_repeats = step->compiler.family == COMPILER_NVCC;
     step->uses_ccache = step->invocation.action == ACTION_COMPILE &&
                         (step->invocation.through_ccache || step->compiler.behind_ccache);
 }
@@ -68,6 +74,10 @@ static void prepare_profile(struct step *step)
     } else if (family == COMPILER_CLANG && !invocation->time_trace) {
         if (trace_file_request(&step->trace_file, invocation))
             step->added_flag = "-ftime-trace";
+    } else if (family == COMPILER_NVCC && !invocation->time_report) {
+        buf_puts(&step->time_flag, NVCC_TIME_FLAG);
+        if (file_in_memory(&step->time_flag))
+            step->added_flag = step->time_flag.data;
     } else if (invocation->action == ACTION_COMPILE) {
         trace_file_expect(&step->trace_file, invocation);
     }
@@ -159,6 +169,11 @@ static void send_profile(struct step *step)
 {
     struct time_trace trace = {0};
     struct profile *profile = &step->messages.report.profile;
+    struct buf table = {0};
+    if (step->added_flag && step->added_flag == step->time_flag.data &&
+        file_read(step->added_flag + strlen(NVCC_TIME_FLAG), TRACE_FILE_MAX_BYTES, &table) == 0)
+        nvcc_read_times(buf_text(&table), step->result.duration_us, profile);
+    buf_free(&table);
     int err = trace_file_collect(&step->trace_file, step->start_us, &trace);
     if (err == 0)
         profile = &trace.profile;
@@ -200,20 +215,38 @@ static void put_failure(const struct step *step, struct buf *data)
     buf_free(&reason);
 }
 
+static bool uses_sccache(const struct step *step)
+{
+    const struct invocation *invocation = &step->invocation;
+    return invocation->sccache && invocation->action == ACTION_COMPILE && !invocation->links;
+}
+
+static struct sccache_counts count_sccache(const struct step *step)
+{
+    bool cuda = step->compiler.family == COMPILER_NVCC && !step->invocation.c_family;
+    return uses_sccache(step) ? sccache_ask(step->invocation.sccache, cuda)
+                              : (struct sccache_counts){0};
+}
+
 static void send_end(const struct step *step)
 {
     const struct child_result *result = &step->result;
     struct buf data = {0};
     record_put_integer(&data, "duration_us", result->duration_us);
-    record_put_integer(&data, "cpu_us", result->cpu_us);
-    record_put_integer(&data, "peak_memory_bytes", result->peak_memory_bytes);
+    /* These would be the figures of a client, whose server does the work. */
+    if (!step->invocation.through_other) {
+        record_put_integer(&data, "cpu_us", result->cpu_us);
+        record_put_integer(&data, "peak_memory_bytes", result->peak_memory_bytes);
+    }
     if (WIFEXITED(result->status))
         record_put_integer(&data, "exit_code", WEXITSTATUS(result->status));
     if (result->status)
         put_failure(step, &data);
     record_put_integer(&data, "warnings", step->messages.diagnostics.warnings);
     record_put_integer(&data, "errors", step->messages.diagnostics.errors);
-    record_put_text(&data, "cache_state", step->ccache.state);
+    record_put_text(&data, "cache", uses_sccache(step) ? "sccache" : NULL);
+    record_put_text(&data, "cache_state",
+                    uses_sccache(step) ? step->sccache_state : step->ccache.state);
     record_put_text(&data, "cache_reason", step->ccache.reason);
     if (step->ccache.state && strcmp(step->ccache.state, "hit") == 0)
         record_put_text(&data, "cache_location", step->ccache.remote ? "remote" : "local");
@@ -226,11 +259,15 @@ int step_run(char *const *argv, const struct record_sink *sink, int *status)
     struct step step = {.sink = sink, .argv = argv, .messages.diagnostics.sink = sink};
     read_command(&step);
     prepare_profile(&step);
+    struct sccache_counts before = count_sccache(&step);
     step.start_us = clock_wall_us();
     send_start(&step);
     int err = run_command(&step);
     if (err == 0) {
         ccache_collect(&step.ccache);
+        /* A failed compile is counted as neither a hit nor a miss. */
+        if (!step.result.status)
+            step.sccache_state = sccache_state(before, count_sccache(&step));
         send_profile(&step);
         send_end(&step);
         *status = step.result.status;
@@ -239,6 +276,7 @@ int step_run(char *const *argv, const struct record_sink *sink, int *status)
     ccache_free(&step.ccache);
     trace_file_free(&step.trace_file);
     messages_free(&step.messages);
+    buf_free(&step.time_flag);
     buf_free(&step.profile_fault);
     return err;
 }

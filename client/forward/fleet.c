@@ -15,6 +15,7 @@ enum {
 const char *const fleet_derived_tables[] = {
     "compiles", "spans", "cache_lookups", "graph_breaks", "recompiles", "errors", NULL};
 static const char *const raw_tables[] = {"nodes", "runs", "processes", NULL};
+static const char *const finding_tables[] = {"findings", NULL};
 
 /* What stands for each {name} in a statement. */
 struct names {
@@ -23,6 +24,8 @@ struct names {
     const char *table;
     const char *view;
     const char *store;
+    const char *keeper_path; /* of this shard, if it has replicas */
+    const char *replica;
 };
 
 bool fleet_name_is_plain(const char *name)
@@ -60,6 +63,24 @@ static char *expand(const char *file, const struct names *names)
     return memory_check(out.failed ? NULL : out.data);
 }
 
+/* Replaces {engine} in a statement that creates a table, whose name is a part of its path. */
+static char *with_engine(const char *statement, const struct names *names)
+{
+    const char *place = strstr(statement, "{engine}");
+    if (!place)
+        return memory_format("%s", statement);
+    const char *table = strstr(statement, "EXISTS ") + strlen("EXISTS ");
+    char *engine =
+        names->keeper_path
+            ? memory_format("ReplicatedReplacingMergeTree('%s/%.*s', '%s', version)",
+                            names->keeper_path, (int)strcspn(table, " "), table, names->replica)
+            : memory_format("ReplacingMergeTree(version)");
+    char *whole = memory_format("%.*s%s%s", (int)(place - statement), statement, engine,
+                                place + strlen("{engine}"));
+    free(engine);
+    return whole;
+}
+
 /* The HTTP interface takes one statement a request. */
 static int run_file(const struct fleet *fleet, const char *file, const struct names *names,
                     struct buf *why)
@@ -68,7 +89,9 @@ static int run_file(const struct fleet *fleet, const char *file, const struct na
     int err = 0;
     for (char *at = text, *end; !err && (end = strstr(at, ";\n")); at = end + 1) {
         *end = '\0';
-        err = server_query(fleet->server, at, NULL, why);
+        char *statement = with_engine(at, names);
+        err = server_query(fleet->server, statement, NULL, why);
+        free(statement);
     }
     free(text);
     return err;
@@ -91,11 +114,12 @@ static int create_views(const struct fleet *fleet, struct names names, const cha
 }
 
 /* Sets `*row` to NULL for an empty answer. */
-static int read_row(const struct fleet *fleet, const char *file, const char *store, json_t **row,
+static int read_row(const struct fleet *fleet, const char *file, struct names names, json_t **row,
                     struct buf *why)
 {
     struct buf answer = {0};
-    char *sql = expand(file, &(struct names){.db = fleet->database, .store = store});
+    names.db = fleet->database;
+    char *sql = expand(file, &names);
     int err = server_query(fleet->server, sql, &answer, why);
     *row = err ? NULL : json_loads(buf_text(&answer), 0, NULL);
     if (!err && answer.len && !json_is_object(*row)) {
@@ -126,6 +150,7 @@ static int check_layout(struct fleet *fleet, const json_t *layout, const char *c
         return -EEXIST;
     }
     fleet->sharded = *found;
+    fleet->has_findings = row_integer(layout, "has_findings");
     server_set_features(fleet->server,
                         (struct server_features){row_integer(layout, "has_async"),
                                                  row_integer(layout, "has_deduplicate")});
@@ -135,10 +160,76 @@ static int check_layout(struct fleet *fleet, const json_t *layout, const char *c
 int fleet_check(struct fleet *fleet, struct buf *why)
 {
     json_t *layout = NULL;
-    int err = read_row(fleet, "read_layout", NULL, &layout, why);
+    int err = read_row(fleet, "read_layout", (struct names){0}, &layout, why);
     if (!err)
         err = check_layout(fleet, layout, NULL, why);
     json_decref(layout);
+    return err;
+}
+
+static int64_t quoted_integer(const json_t *row, const char *column)
+{
+    return strtoll(row_text(row, column), NULL, 10);
+}
+
+/* Runs `file` for each table of which read_engines.sql says `condition`. */
+static int for_tables_that(const struct fleet *fleet, struct names names, const char *condition,
+                           const char *file, struct buf *why)
+{
+    const char *const *const lists[] = {raw_tables, fleet_derived_tables, finding_tables};
+    int err = 0;
+    for (size_t i = 0; names.keeper_path && i < sizeof lists / sizeof *lists; i++) {
+        for (const char *const *table = lists[i]; !err && *table; table++) {
+            json_t *engines = NULL;
+            names.table = *table;
+            err = read_row(fleet, "read_engines", names, &engines, why);
+            if (row_integer(engines, condition))
+                err = run_file(fleet, file, &names, why);
+            json_decref(engines);
+        }
+    }
+    return err;
+}
+
+static int create_all(const struct fleet *fleet, struct names names, struct buf *why)
+{
+    int err = for_tables_that(fleet, names, "is_plain", "set_aside", why);
+    if (!err)
+        err = run_file(fleet, "tables", &names, why);
+    if (!err)
+        err = for_tables_that(fleet, names, "has_plain", "take_over", why);
+    if (!err)
+        err = create_views(fleet, names, raw_tables, "view_raw", why);
+    if (!err)
+        err = create_views(fleet, names, fleet_derived_tables, "view_derived", why);
+    if (!err)
+        err = create_views(fleet, names, finding_tables, "view_findings", why);
+    return err ? err : run_file(fleet, "layout", &names, why);
+}
+
+static int create_in_cluster(const struct fleet *fleet, struct names names, struct buf *why)
+{
+    json_t *place = NULL;
+    int err = read_row(fleet, "read_place", names, &place, why);
+    bool replicated = quoted_integer(place, "replicas") > 1;
+    char *path =
+        memory_format("/compilog/%s/%" PRId64, names.cluster, quoted_integer(place, "shard"));
+    if (!err && !place) {
+        buf_printf(why, "the server's remote_servers have no cluster %s", names.cluster);
+        err = -ENOENT;
+    } else if (replicated && quoted_integer(place, "own") != 1) {
+        buf_printf(why,
+                   "this server must be in exactly one shard of cluster %s; see is_local in "
+                   "system.clusters",
+                   names.cluster);
+        err = -EINVAL;
+    } else if (!err) {
+        names.keeper_path = replicated ? path : NULL;
+        names.replica = row_text(place, "replica");
+        err = create_all(fleet, names, why);
+    }
+    free(path);
+    json_decref(place);
     return err;
 }
 
@@ -147,22 +238,11 @@ int fleet_init(struct fleet *fleet, const char *cluster, struct buf *why)
     struct names names = {.db = fleet->database, .cluster = cluster};
     json_t *layout = NULL;
     /* This fails where there is no schema yet. Any other cause fails the next statement too. */
-    read_row(fleet, "read_layout", NULL, &layout, why);
+    read_row(fleet, "read_layout", names, &layout, why);
     buf_clear(why);
     int err = layout ? check_layout(fleet, layout, cluster, why) : 0;
     json_decref(layout);
-    if (!err)
-        err = run_file(fleet, "tables", &names, why);
-    if (!err)
-        err = create_views(fleet, names, raw_tables, "view_raw", why);
-    if (!err)
-        err = create_views(fleet, names, fleet_derived_tables, "view_derived", why);
-    return err ? err : run_file(fleet, "layout", &names, why);
-}
-
-static int64_t quoted_integer(const json_t *row, const char *column)
-{
-    return strtoll(row_text(row, column), NULL, 10);
+    return err ? err : (*cluster ? create_in_cluster : create_all)(fleet, names, why);
 }
 
 int fleet_read_cursor(const struct fleet *fleet, const char *store, struct fleet_cursor *out,
@@ -173,7 +253,7 @@ int fleet_read_cursor(const struct fleet *fleet, const char *store, struct fleet
         buf_puts(why, "the collector's database has no valid store_id");
         return -EINVAL;
     }
-    int err = read_row(fleet, "read_cursor", store, &row, why);
+    int err = read_row(fleet, "read_cursor", (struct names){.store = store}, &row, why);
     if (!err)
         *out = (struct fleet_cursor){
             .version = quoted_integer(row, "at_version"),

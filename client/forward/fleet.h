@@ -16,7 +16,8 @@ extern const char *const fleet_derived_tables[];
 struct fleet {
     struct server *server;
     const char *database;
-    bool sharded; /* set by fleet_check() */
+    bool sharded;      /* set by fleet_check() */
+    bool has_findings; /* a schema from version 0.1.0 lacks them until --init runs again */
 };
 
 /* What the fleet has of one store. */

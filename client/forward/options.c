@@ -31,7 +31,7 @@ static const char help[] =
     "  --interval TIME       the pause between rounds (default: 60s)\n"
     "  --once                send what there is, then exit\n"
     "  --init                create the schema on that server, then exit\n"
-    "  --cluster NAME        with --init: shard the tables over that cluster\n"
+    "  --cluster NAME        with --init: shard and replicate over that cluster\n"
     "  --release             let retention stop waiting for a forwarder, then exit\n"
     "  --dir DIR             use the collector in DIR (also COMPILOG_DIR)\n"
     "  --version             show the version\n"

@@ -250,6 +250,8 @@ static int send_all(struct relay *relay, struct buf *why)
     int err = send_derived(relay, why);
     if (!err)
         err = send_changes(relay, "processes", "processes", after, 0, why);
+    if (!err && relay->fleet->has_findings)
+        err = send_changes(relay, "findings", "findings", after, 0, why);
     if (!err)
         err = send_changes(relay, "runs", "runs", after, 0, why);
     if (err < 0)

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define LOG_VARIABLE "CCACHE_STATSLOG"
@@ -30,20 +29,11 @@ static const char *const side_counters[] = {"#",
 
 void ccache_watch(struct ccache *ccache)
 {
-    int fd = memfd_create("ccache-log", MFD_CLOEXEC);
-    if (fd < 0)
+    if (!file_in_memory(&ccache->log_path))
         return;
-    /* In a pid namespace that shares its parent's /proc, getpid() would name another process. */
-    char pid[32] = {0};
-    if (readlink("/proc/self", pid, sizeof pid - 1) <= 0) {
-        close(fd);
-        return;
-    }
     const char *own = getenv(LOG_VARIABLE);
     buf_puts(&ccache->own_log_path, own ? own : "");
-    buf_printf(&ccache->log_path, "/proc/%s/fd/%d", pid, fd);
-    if (!ccache->log_path.failed)
-        setenv(LOG_VARIABLE, ccache->log_path.data, 1);
+    setenv(LOG_VARIABLE, ccache->log_path.data, 1);
 }
 
 static bool is_side_counter(const char *name)

@@ -9,6 +9,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
+enum {
+    MAX_SEEN_BYTES = 1 << 20
+};
+
 enum severity {
     SEVERITY_NOTE,
     SEVERITY_WARNING,
@@ -22,7 +26,8 @@ static const struct marker {
 } markers[] = {
     {"warning: ", SEVERITY_WARNING, false},
     {"Warning: ", SEVERITY_WARNING, false},
-    {"warning #", SEVERITY_WARNING, true},
+    {"warning #", SEVERITY_WARNING, false},
+    {"error #", SEVERITY_ERROR, false},
     {"error: ", SEVERITY_ERROR, false},
     {"Error: ", SEVERITY_ERROR, false},
     {"fatal error: ", SEVERITY_ERROR, false},
@@ -35,6 +40,20 @@ static const struct marker {
     {"note: ", SEVERITY_NOTE, false},
     {"remark: ", SEVERITY_NOTE, false},
 };
+
+/* nvcc's own tools pad the word, and put no colon before it: "ptxas error   : text". */
+static const struct marker *find_padded_marker(const char *line, const char **found)
+{
+    static const char *const tools[] = {"nvcc ", "ptxas ", "nvlink ", "fatbinary "};
+    static const struct marker padded[] = {{" error   : ", SEVERITY_ERROR, false},
+                                           {" fatal   : ", SEVERITY_ERROR, false},
+                                           {" warning : ", SEVERITY_WARNING, false}};
+    for (size_t i = 0; i < sizeof tools / sizeof *tools; i++)
+        for (size_t k = 0; text_starts(line, tools[i]) && k < sizeof padded / sizeof *padded; k++)
+            if ((*found = strstr(line, padded[k].text)))
+                return &padded[k];
+    return NULL;
+}
 
 /* The first marker that opens the line or follows ": ". */
 static const struct marker *find_marker(const char *line, const char **found)
@@ -118,12 +137,27 @@ static void note_error(struct diagnostics *diagnostics, const struct diagnostic 
         diagnostics->child_signal = named_signal(error);
 }
 
+static bool is_repeat(struct diagnostics *diagnostics, const struct diagnostic *held)
+{
+    struct buf *seen = &diagnostics->seen;
+    size_t before = seen->len;
+    buf_printf(seen, "%c%s:%lld:%s%c", 0, buf_text(&held->file), (long long)held->line,
+               buf_text(&held->message), 0);
+    bool found =
+        !seen->failed && memmem(seen->data, before, seen->data + before, seen->len - before);
+    if (found || before > MAX_SEEN_BYTES)
+        seen->len = before;
+    return found;
+}
+
 void diagnostics_finish(struct diagnostics *diagnostics)
 {
     const struct diagnostic *held = &diagnostics->held;
     if (!diagnostics->holding)
         return;
     diagnostics->holding = false;
+    if (diagnostics->drops_repeats && is_repeat(diagnostics, held))
+        return;
     if (held->is_error)
         note_error(diagnostics, held);
     int64_t *count = held->is_error ? &diagnostics->errors : &diagnostics->warnings;
@@ -133,6 +167,7 @@ void diagnostics_finish(struct diagnostics *diagnostics)
     struct buf data = {0};
     record_put_text(&data, "type", held->is_error ? "error" : "warning");
     record_put_text(&data, "message", held->message.data);
+    record_put_text(&data, "code", held->code.len ? held->code.data : NULL);
     record_put_text(&data, "file", held->file.data);
     if (held->line)
         record_put_integer(&data, "line", held->line);
@@ -162,18 +197,25 @@ void diagnostics_read(struct diagnostics *diagnostics, const char *line)
     diagnostics->after_location = false;
 
     const char *at = NULL;
-    const struct marker *marker = is_quoted_source(line) ? NULL : find_marker(line, &at);
+    const struct marker *padded = find_padded_marker(line, &at);
+    const struct marker *marker =
+        padded || is_quoted_source(line) ? padded : find_marker(line, &at);
     if (!marker)
         return;
     struct diagnostic *held = &diagnostics->held;
     buf_clear(&held->file);
+    buf_clear(&held->code);
     buf_clear(&held->message);
     held->line = held->column = 0;
     held->is_error = marker->severity == SEVERITY_ERROR;
-    if (at > line)
+    if (at > line && !padded)
         read_location(held, line, (size_t)(at - line) - 2);
-    names_put_bounded(&held->message, marker->in_message ? at : at + strlen(marker->text),
-                      DIAGNOSTICS_MAX_MESSAGE_BYTES);
+    const char *text = marker->in_message ? at : at + strlen(marker->text);
+    if (strchr(marker->text, '#') && strstr(text, ": ")) {
+        buf_append(&held->code, text, strcspn(text, ":"));
+        text = strstr(text, ": ") + 2;
+    }
+    names_put_bounded(&held->message, text, DIAGNOSTICS_MAX_MESSAGE_BYTES);
     diagnostics->after_location = held->line != 0;
     diagnostics->holding = marker->severity != SEVERITY_NOTE;
 }
@@ -181,6 +223,8 @@ void diagnostics_read(struct diagnostics *diagnostics, const char *line)
 void diagnostics_free(struct diagnostics *diagnostics)
 {
     buf_free(&diagnostics->first_error);
+    buf_free(&diagnostics->seen);
+    buf_free(&diagnostics->held.code);
     buf_free(&diagnostics->held.file);
     buf_free(&diagnostics->held.message);
 }

@@ -15,12 +15,15 @@ struct diagnostic {
     struct buf file;
     int64_t line;
     int64_t column;
+    struct buf code; /* nvcc's number, such as 177-D */
     struct buf message;
 };
 
 /* Start from {0} and set `sink`. */
 struct diagnostics {
     const struct record_sink *sink;
+    bool drops_repeats; /* nvcc says each thing again for each architecture */
+    struct buf seen;    /* their texts, each between NULs */
     int64_t warnings;
     int64_t errors;
     struct buf first_error;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,4 +31,15 @@ int file_read(const char *path, size_t max_bytes, struct buf *out)
     out->data[out->len] = '\0';
     close(fd);
     return err;
+}
+
+bool file_in_memory(struct buf *path)
+{
+    /* In a pid namespace that shares its parent's /proc, getpid() would name another process. */
+    char pid[32] = {0};
+    int fd = readlink("/proc/self", pid, sizeof pid - 1) > 0 ? memfd_create("compilog", MFD_CLOEXEC)
+                                                             : -1;
+    if (fd >= 0)
+        buf_printf(path, "/proc/%s/fd/%d", pid, fd);
+    return fd >= 0 && !path->failed;
 }

@@ -1,4 +1,4 @@
-/* files.h: reads whole files. */
+/* files.h: reads whole files, and makes scratch ones. */
 #ifndef CLIENT_NATIVE_FILES_H
 #define CLIENT_NATIVE_FILES_H
 
@@ -9,5 +9,9 @@
  * take its bytes from the compiler. Returns 0, -EFBIG past `max_bytes`, or another -errno.
  */
 int file_read(const char *path, size_t max_bytes, struct buf *out);
+
+/* Makes an empty file that ends with this process, and appends a path by which its children can
+ * open it. */
+bool file_in_memory(struct buf *path);
 
 #endif

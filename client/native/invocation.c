@@ -7,7 +7,8 @@
 static const char *const other_wrappers[] = {"sccache", "buildcache", "distcc", "icecc", NULL};
 static const char *const options_with_value[] = {
     "-A", "-B", "-D", "-F", "-I", "-L", "-MF", "-MJ", "-MQ", "-MT", "-T", "-U", "-Xassembler",
-    "-Xclang", "-Xcompiler", "-Xlinker", "-Xpreprocessor", "-arch", "-aux-info", "-ccbin",
+    "-Xclang", "-Xcompiler", "-Xlinker", "-Xpreprocessor", "-Xptxas", "-arch",
+    "-aux-info", "-ccbin",
     "-dumpbase", "-dumpbase-ext", "-dumpdir", "-framework", "-gencode", "-idirafter", "-imacros",
     "-imultilib", "-include", "-include-pch", "-iprefix", "-iquote", "-isysroot", "-isystem",
     "-ivfsoverlay", "-iwithprefix", "-iwithprefixbefore", "-l", "-mllvm", "-plugin", "-rpath",
@@ -57,6 +58,8 @@ static const char *read_compiler(const struct words *words, struct invocation *i
             break;
         invocation->through_ccache |= ccache;
         invocation->through_other |= other;
+        if (strcmp(name, "sccache") == 0)
+            invocation->sccache = word;
         invocation->compiler_index++;
     }
     return word;
@@ -91,7 +94,8 @@ static void read_flag(struct reading *reading, const char *word)
         reading->preprocesses = true;
     } else if (strcmp(word, "-fsyntax-only") == 0) {
         invocation->syntax_only = true;
-    } else if (strcmp(word, "-ftime-report") == 0) {
+    } else if (text_in(word, (const char *const[]){"-ftime-report", "--time", "-time", NULL}) ||
+               text_starts(word, "--time=") || text_starts(word, "-time=")) {
         invocation->time_report = true;
     } else if (strcmp(word, "-ftime-trace") == 0) {
         invocation->time_trace = true;

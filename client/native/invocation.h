@@ -25,8 +25,9 @@ struct invocation {
     bool syntax_only;
     bool c_family; /* every source is C, C++ or Objective-C */
     bool through_ccache;
-    bool through_other; /* a cache or a distributor that does not tell what it did */
-    bool time_report;
+    bool through_other;  /* a cache or a distributor that does not tell what it did */
+    const char *sccache; /* its program, if it is that cache */
+    bool time_report;    /* gcc's, or nvcc's table */
     bool time_trace;
     const char *time_trace_path;
 };

@@ -54,6 +54,7 @@ static void end_line(struct messages *messages, struct buf *shown)
     bool in_report = time_report_read(&messages->report, line);
     if (!in_report)
         diagnostics_read(&messages->diagnostics, line);
+    nvcc_kernel_read(&messages->kernel, line, messages->diagnostics.sink);
     if (messages->hide_report && !messages->line_overflowed) {
         messages->blank_held &= !time_report_opens(line);
         release_blank(messages, shown);
@@ -104,6 +105,7 @@ void messages_finish(struct messages *messages, struct buf *shown)
 void messages_free(struct messages *messages)
 {
     diagnostics_free(&messages->diagnostics);
+    nvcc_kernel_free(&messages->kernel);
     profile_free(&messages->report.profile);
     buf_free(&messages->line);
     buf_free(&messages->plain);

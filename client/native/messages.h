@@ -3,6 +3,7 @@
 #define CLIENT_NATIVE_MESSAGES_H
 
 #include "client/native/diagnostics.h"
+#include "client/native/nvcc.h"
 #include "client/native/time_report.h"
 
 /* The rest of a longer line reaches the user, but is not read. */
@@ -12,6 +13,7 @@
 struct messages {
     struct diagnostics diagnostics;
     struct time_report report;
+    struct nvcc_kernel kernel;
     bool hide_report; /* it was we who asked gcc for it */
 
     struct buf line;

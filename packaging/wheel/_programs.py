@@ -7,7 +7,7 @@ import sys
 from typing import NoReturn
 
 
-def _become(name: str) -> NoReturn:
+def _become(name: str, *defaults: str) -> NoReturn:
     # Python ignores these signals and may add LC_CTYPE. A command that we run must inherit neither.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
@@ -18,7 +18,7 @@ def _become(name: str) -> NoReturn:
             os.environb[b"LC_CTYPE"] = original[b"LC_CTYPE"]
 
     program = os.path.join(os.path.dirname(__file__), "_prefix", "bin", name)
-    os.execv(program, [name, *sys.argv[1:]])
+    os.execv(program, [name, *defaults, *sys.argv[1:]])
 
 
 def compilog() -> NoReturn:
@@ -30,4 +30,8 @@ def compilogd() -> NoReturn:
 
 
 def compilog_forward() -> NoReturn:
-    _become("compilog-forward")
+    import ssl
+
+    # The wheel's libcurl knows only where its builder kept the authorities.
+    authorities = ssl.get_default_verify_paths().cafile
+    _become("compilog-forward", *(["--ca-file", authorities] if authorities else []))

@@ -1,7 +1,8 @@
--- Compiles that began or changed.
+-- Compiles that began or changed. A part of another is withdrawn, so that sums count it once.
 SELECT x.changed_id, x.id, json_object(
     'run_id', x.run_id, 'id', x.id, 'event_id', coalesce(x.event_id, x.id),
-    'process_id', x.process_id, 'compile_id', x.compile_id, 'source', x.source, 'phase', x.phase,
+    'deleted', x.parent_id IS NOT NULL, 'process_id', x.process_id,
+    'compile_id', x.compile_id, 'source', x.source, 'phase', x.phase,
     'name', substr(x.name, 1, 4096), 'file', substr(x.file, 1, 4096), 'line', CAST(x.line AS INT),
     'status', x.status, 'start_us', CAST(x.start_us AS INT),
     'duration_us', CAST(x.duration_us AS INT), 'fail_type', substr(x.fail_type, 1, 4096),

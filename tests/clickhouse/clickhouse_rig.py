@@ -16,6 +16,8 @@ import urllib.request
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from rig import wait_until
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "compilog-dev"
 SERVER = CACHE / "clickhouse" / "usr" / "sbin" / "clickhouse-server"
 PASSWORD = "s3cret: &word"
@@ -28,8 +30,11 @@ CONFIG = """<yandex>
   <path>{dir}/data/</path><timezone>UTC</timezone>
   <mark_cache_size>100000000</mark_cache_size><keep_alive_timeout>1</keep_alive_timeout>
   <users_config>users.xml</users_config><default_profile>default</default_profile>
-  <remote_servers><fleet>{shards}</fleet></remote_servers>
+  <remote_servers><fleet>{shards}</fleet></remote_servers>{more}
 </yandex>"""
+REPLICATION = """<interserver_http_host>127.0.0.1</interserver_http_host>
+  <interserver_http_port>{}</interserver_http_port>
+  <zookeeper><node><host>127.0.0.1</host><port>{}</port></node></zookeeper>"""
 SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
 USER = """<{name}><password><![CDATA[{password}]]></password><profile>default</profile>
   <quota>default</quota><networks><ip>127.0.0.1</ip></networks></{name}>"""
@@ -79,11 +84,12 @@ def query(url, sql):
 
 
 class Shard:
-    def __init__(self, directory, http, tcp, all_tcp):
+    def __init__(self, directory, http, tcp, shards, more=""):
         directory.mkdir()
-        shards = "".join(map(SHARD.format, all_tcp))
         self.config = directory / "config.xml"
-        self.config.write_text(CONFIG.format(dir=directory, http=http, tcp=tcp, shards=shards))
+        self.config.write_text(
+            CONFIG.format(dir=directory, http=http, tcp=tcp, shards=shards, more=more)
+        )
         (directory / "users.xml").write_text(USERS)
         self.url = f"http://127.0.0.1:{http}"
         self.process = None
@@ -109,13 +115,57 @@ class Shard:
 def cluster(directory, count):
     """Yields the running shards of a cluster named fleet."""
     ports = free_ports(2 * count)
-    shards = [
-        Shard(directory / f"s{i}", ports[i], ports[count + i], ports[count:]) for i in range(count)
+    layout = "".join(map(SHARD.format, ports[count:]))
+    shards = [Shard(directory / f"s{i}", ports[i], ports[count + i], layout) for i in range(count)]
+    with running(shards):
+        yield shards
+
+
+@contextlib.contextmanager
+def replicas(directory):
+    """Yields two running replicas of the one shard of a cluster named fleet."""
+    keeper_port, *ports = free_ports(7)
+    settings = [f"clientPort={keeper_port}", "clientPortAddress=127.0.0.1", "tickTime=100"]
+    settings += [f"dataDir={directory}/keeper", "admin.enableServer=false", "forceSync=no"]
+    (directory / "zoo.cfg").write_text("\n".join([*settings, "maxSessionTimeout=4000"]))
+    java = ["java", "-Xmx128m", "-cp", "/usr/share/java/zookeeper.jar"]
+    argv = [*java, "org.apache.zookeeper.server.ZooKeeperServerMain", directory / "zoo.cfg"]
+    layout = "".join(map(SHARD.format, ports[:2])).replace("</shard><shard>", "")
+    layout = layout.replace("<shard>", "<shard><internal_replication>true</internal_replication>")
+    servers = [
+        Shard(
+            directory / f"r{i}",
+            ports[2 + i],
+            ports[i],
+            layout,
+            REPLICATION.format(ports[4 + i], keeper_port),
+        )
+        for i in range(2)
     ]
+
+    def listens():
+        with (
+            contextlib.suppress(OSError),
+            socket.create_connection(("127.0.0.1", keeper_port)) as link,
+        ):
+            link.sendall(b"srvr")
+            return b"Mode:" in link.makefile("rb").read()
+
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as keeper:
+        try:
+            wait_until(listens, "ZooKeeper")
+            with running(servers):
+                yield servers
+        finally:
+            keeper.kill()
+
+
+@contextlib.contextmanager
+def running(shards):
     try:
         for shard in shards:
             shard.start()
-        yield shards
+        yield
     finally:
         for shard in shards:
             shard.kill()

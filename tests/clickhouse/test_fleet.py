@@ -7,73 +7,20 @@ import json
 import re
 import sqlite3
 import ssl
-import subprocess
 
 import pytest
 from clickhouse_rig import PASSWORD, cluster, current_engine, free_ports, front, post, query
-from rig import BIN, ROOT, environment, run, wait_until
+from forwarding import ENVIRONMENT, Fleet
+from rig import BIN, ROOT, run, wait_until
 from saved_logs import load, record, records, scenario, text_log, unpacked
 
-DERIVED = "run_id, id, process_id, compile_id"
-COLUMNS = {
-    "runs": "{run}, key, name, uid, labels, started_us, ended_us, exit_code, event_count",
-    "processes": "run_id, {process}, pid, host, rank, state, ended_us, event_count",
-    "compiles": DERIVED + ", phase, name, file, line, status, duration_us, fail_type, fail_reason",
-    "spans": DERIVED + ", parent_id, depth, name, start_us, duration_us, self_us",
-    "cache_lookups": DERIVED
-    + ", compile_row_id, cache, state, key, reason, saved_us, nested, tier",
-    "graph_breaks": DERIVED + ", compile_row_id, file, line, reason, type, event_id",
-    "recompiles": DERIVED + ", compile_row_id, name, line, reason, hit_limit, event_id",
-    "errors": DERIVED + ", severity, type, substr(message, 1, 9), file, line, event_id",
-}
 MANUAL = (ROOT / "docs" / "fleet.md").read_text()
-ENVIRONMENT = environment(no_proxy="*")
-databases = (f"db{n}" for n in itertools.count())
 
 
 @pytest.fixture(scope="module")
 def shards(tmp_path_factory):
     with cluster(tmp_path_factory.mktemp("clickhouse"), 2) as running:
         yield running
-
-
-class Fleet:
-    def __init__(self, url, database=None):
-        self.url = url
-        self.database = database or next(databases)
-
-    def argv(self, *flags, url=None):
-        flags = ("--url", url or self.url, "--database", self.database, *flags)
-        return [str(word) for word in (BIN / "compilog-forward", *flags)]
-
-    def init(self, *flags, url=None, status=0):
-        return run(*self.argv("--init", *flags, url=url), env=ENVIRONMENT, status=status).stderr
-
-    def once(self, node, *flags, url=None, status=0, env=ENVIRONMENT):
-        argv = self.argv("--once", "--dir", node.dir, *flags, url=url)
-        return run(*argv, env=env, status=status).stderr
-
-    @contextlib.contextmanager
-    def following(self, node, log, *flags, url=None):
-        """A forwarder that is killed at the end of the block."""
-        argv = self.argv("--dir", node.dir, "--interval", "100ms", *flags, url=url)
-        with log.open("a") as errors, subprocess.Popen(argv, env=ENVIRONMENT, stderr=errors) as one:
-            try:
-                yield one
-            finally:
-                one.kill()
-
-    def rows(self, table, node):
-        store = node.value("SELECT value FROM raw_meta WHERE name = 'store_id'")
-        columns = COLUMNS[table].format(run="run_id", process="process_id")
-        sql = f"SELECT {columns} FROM {self.database}.{table} WHERE store = '{store}'"
-        return sorted(query(self.url, sql), key=repr)
-
-    def assert_equals(self, *nodes):
-        for table, node in itertools.product(COLUMNS, nodes):
-            columns = COLUMNS[table].format(run="id", process="id")
-            expected = sorted(node.rows(f"SELECT {columns} FROM {table}"), key=repr)
-            assert self.rows(table, node) == expected, table
 
 
 @pytest.fixture
@@ -293,7 +240,7 @@ def test_the_manuals_queries_agree_on_a_cluster_and_a_current_engine(shards, col
         collector.cli("import", scenario(name))
     statements = re.findall(r"```sql\n(.*?)```", MANUAL, re.S)
     *questions, tidy = statements
-    assert len(questions) == 5
+    assert len(questions) == 6
     old = Fleet(shards[0].url, "compilog")
     for shard in shards:
         old.init("--cluster", "fleet", url=shard.url)

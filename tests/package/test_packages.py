@@ -2,15 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
-from rig import ROOT, as_user, environment, needs_root, run
-
-BUILD_TIMEOUT = 1800
-SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-TORCH_PYTHON = os.environ["TORCH_PYTHON"]
+from rig import ROOT, as_user, needs_root, run
+from wheels import (
+    BUILD_TIMEOUT,
+    SYSTEM_PATH,
+    build_packages,
+    copy_sources,
+    make_venv,
+    outside,
+    venv_with_torch,
+)
 
 MAIN_JOB = """
 cp "$EXAMPLES/train.py" .
@@ -26,11 +32,6 @@ ANSWER = """SELECT
     (SELECT count(*) FROM processes JOIN runs AS r ON r.id = run_id) AS processes"""
 
 
-def outside(**variables):
-    """An environment that knows nothing of the build tree."""
-    return environment(**{"PATH": SYSTEM_PATH, "TORCH_PYTHON": TORCH_PYTHON, **variables})
-
-
 def check_main_job(collector, path=SYSTEM_PATH, wrapper=(), setup=""):
     env = outside(PATH=path, COMPILOG_DIR=collector.dir, ANSWER=ANSWER, EXAMPLES=ROOT / "examples")
     script = ["sh", "-ec", setup + MAIN_JOB]
@@ -38,26 +39,9 @@ def check_main_job(collector, path=SYSTEM_PATH, wrapper=(), setup=""):
     assert json.loads(done.stdout) == [{"native": 1, "traced": 2, "processes": 2}]
 
 
-def copy_sources(target):
-    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in filter(lambda name: (ROOT / name).is_file(), listed.stdout.split("\0")):
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, target / name)
-    return target
-
-
-def make_venv(path, python="/usr/bin/python3"):
-    run(python, "-m", "venv", path)
-    return path / "bin"
-
-
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
-    base = tmp_path_factory.mktemp("dist")
-    source = copy_sources(base / "source")
-    run(source / "dev", "dist", env=outside(COMPILOG_DIST=base), timeout=BUILD_TIMEOUT)
-    shutil.rmtree(source)
-    return base
+    return build_packages(tmp_path_factory.mktemp("dist"))
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +52,7 @@ def deb(dist):
 
 @pytest.fixture(scope="module")
 def wheel(dist):
-    [package] = dist.glob("compilog-*-py3-none-manylinux*.whl")
+    [package] = dist.glob("compilog-*-py3-none-manylinux_2_28_*.whl")
     return package
 
 
@@ -94,13 +78,7 @@ def test_the_deb_runs_the_main_job(deb, new_collector):
 
 @pytest.fixture(scope="module")
 def torch_venv(wheel, tmp_path_factory):
-    """A Python that has both the wheel and PyTorch."""
-    venv = make_venv(tmp_path_factory.mktemp("venv"), TORCH_PYTHON)
-    run(venv / "pip", "install", "--no-index", wheel, env=outside(PATH="/nowhere"))
-    where = "import sysconfig; print(sysconfig.get_path('purelib'))"
-    packages = Path(run(venv / "python", "-c", where).stdout.strip())
-    (packages / "torch.pth").write_text(run(TORCH_PYTHON, "-c", where).stdout)
-    return venv
+    return venv_with_torch(tmp_path_factory.mktemp("venv"), wheel)
 
 
 def test_the_wheel_runs_the_main_job_in_another_python(torch_venv, new_collector):
@@ -124,7 +102,48 @@ def test_the_wheel_needs_no_root_no_compiler_and_no_library(wheel, new_collector
     linked = run("ldd", *home.glob("venv/**/_prefix/bin/*")).stdout.splitlines()
     borrowed = {line.split(".so")[0].strip() for line in linked if "=> /lib" in line}
     assert "not found" not in str(linked)
-    assert borrowed <= {"libc", "libm", "libz", "libresolv", "libgcc_s"}
+    assert borrowed <= {
+        "libc",
+        "libm",
+        "libz",
+        "libresolv",
+        "libgcc_s",
+        "libpthread",
+        "libdl",
+        "librt",
+    }
+
+
+@needs_root
+def test_the_wheel_runs_the_main_job_on_glibc_2_28(wheel, torch_venv, new_collector):
+    """The loader and glibc's own libraries are replaced, and each program here needs no more."""
+    cache = Path(os.environ["COMPILOG_CACHE"])
+    assert re.search(
+        r'following\s+platform\s+tag:\s+"manylinux_2_(17|2[0-8])_',
+        run(cache / "tools/bin/auditwheel", "show", wheel).stdout,
+    )
+    [old] = (cache / "manylinux").glob("*/sysroot/lib64")
+    collector = new_collector()
+    shutil.copy(ROOT / "examples/train.py", collector.dir.parent)
+    script = f"""
+import json, os, subprocess
+for path in {sorted(str(each) for each in old.glob("*.so.*"))}:
+    target = os.path.realpath("/lib/{os.uname().machine}-linux-gnu/" + os.path.basename(path))
+    if os.path.exists(target):
+        assert libc.mount(os.path.realpath(path).encode(), target.encode(), None, 4096, None) == 0
+version = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"
+for words in (["python", "-c", version], ["python", "train.py"]):
+    subprocess.run(["compilog", "run", "--", *words], check=True)
+subprocess.run(["compilog", "report", "--format", "json"], check=True)
+subprocess.run(["compilog", "stop"], check=True)
+"""
+    code = "import ctypes; libc = ctypes.CDLL(None)" + script
+    env = outside(PATH=f"{torch_venv}:{SYSTEM_PATH}", COMPILOG_DIR=collector.dir)
+    done = run("unshare", "--mount", "python", "-c", code, env=env, cwd=collector.dir.parent)
+    lines = done.stdout.splitlines()
+    assert lines[0] == "glibc 2.28"
+    report = json.loads(lines[-1])
+    assert (report["complete"], report["functions"][0]["name"]) == (True, "loss_of")
 
 
 def test_run_shows_another_python_only_our_package(torch_venv, new_collector):

@@ -127,6 +127,8 @@ json_t *native_why_miss(struct asker *asker, json_t *answer, json_t *run, json_t
         add_cause(rows, json_array_get(causes, i));
     section_add_new(
         answer, (struct section){"ccache", "text text, against aside", NATIVE_SHOWN_ROWS}, rows);
+    if (row_integer(summary, "behind_sccache"))
+        answer_add_missing(answer, json_string("sccache does not say why it missed."));
     json_t *native = json_pack("{sOsOsOso}", "hits", row_value(summary, "cache_hits"), "misses",
                                row_value(summary, "cache_misses"), "bypasses",
                                row_value(summary, "cache_bypasses"), "causes", causes);

@@ -73,7 +73,7 @@ static void lay_out_advice(json_t *answer, const json_t *summary, const json_t *
     if (!row_integer(summary, "compiles") || row_integer(summary, "traced"))
         return;
     const char *advice = NULL;
-    if (!row_integer(summary, "profiled"))
+    if (!row_integer(summary, "profiled") && !row_integer(summary, "behind_sccache"))
         advice = "For phases, build through compilog-cc under `compilog run --time-trace`. With "
                  "clang, that gives headers, templates and functions too.";
     else if (json_array_size(passes))

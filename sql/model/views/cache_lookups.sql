@@ -7,7 +7,7 @@ SELECT
     l.compile_id, -- As in compiles; NULL outside a compile.
     l.compile_row_id, -- The id of its row in compiles.
     l.time_us, -- When it was logged.
-    l.cache, -- aot_autograd, fx_graph or ccache.
+    l.cache, -- Such as aot_autograd, fx_graph, vllm, triton, jax, ccache or sccache.
     l.state, -- hit, miss or bypass; NULL in old logs that give only the key.
     l.key, -- NULL for a bypass.
     l.reason, -- Why it was bypassed, or the kind of miss: full_miss or guard_miss.

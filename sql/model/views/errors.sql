@@ -26,5 +26,6 @@ SELECT
         LIMIT 1
     )) AS forward_metadata,
     r.id >> 20 AS event_id, -- The record that reported it.
-    r.changed_id -- The event that last changed this row.
+    r.changed_id, -- The event that last changed this row.
+    r.code -- The compiler's number for it, such as nvcc's 177-D.
 FROM d_errors AS r;

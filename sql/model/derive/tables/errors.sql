@@ -22,6 +22,7 @@ CREATE TABLE d_errors (
     user_line INTEGER,
     hint TEXT, -- the producer's own advice
     link TEXT,
+    code TEXT,
     in_doubt INTEGER -- 1 if it is no failure should its process go on compiling
 );
 CREATE INDEX d_errors_by_run ON d_errors (run_id, process_id);

@@ -5,7 +5,7 @@ INSERT INTO native_records (id, run_id, process_id, time_us, kind, data)
 SELECT id, run_id, stream_id, time_us, kind, whole_data(data, lifts)
 FROM raw_events
 WHERE id BETWEEN :first AND :last AND source = 'native'
-    AND kind IN ('step', 'step_start', 'step_end', 'diagnostic', 'profile', 'spans');
+    AND kind IN ('step', 'step_start', 'step_end', 'diagnostic', 'profile', 'spans', 'cuda_kernel');
 
 INSERT OR IGNORE INTO d_native_steps (
     id, run_id, process_id, origin, action, start_us, unit, identity, name, file, output,

@@ -10,7 +10,9 @@ UPDATE d_native_steps AS s SET
     signal = json_extract(r.data, '$.signal'),
     warnings = json_extract(r.data, '$.warnings'),
     errors = json_extract(r.data, '$.errors'),
-    looked_up = json_extract(r.data, '$.cache_state') IN ('hit', 'miss'),
+    looked_up = json_extract(r.data, '$.cache_state') IN ('hit', 'miss')
+        AND json_extract(r.data, '$.cache') IS NULL,
+    cache = iif(json_extract(r.data, '$.cache') = 'sccache', 'sccache', NULL),
     fail_type = json_extract(r.data, '$.fail_type'),
     fail_reason = json_extract(r.data, '$.fail_reason'),
     profile_fault = json_extract(r.data, '$.profile_fault')
@@ -35,7 +37,7 @@ WHERE c.id = r.step_id AND c.id IN (SELECT step_id FROM native_records);
 INSERT INTO d_cache_lookups (
     id, run_id, process_id, compile_id, compile_row_id, time_us, cache, state, tier, reason
 )
-SELECT r.id, r.run_id, r.process_id, s.id, s.id, s.start_us, 'ccache',
+SELECT r.id, r.run_id, r.process_id, s.id, s.id, s.start_us, coalesce(s.cache, 'ccache'),
     json_extract(r.data, '$.cache_state'),
     json_extract(r.data, '$.cache_location'),
     json_extract(r.data, '$.cache_reason')
@@ -44,7 +46,7 @@ WHERE r.kind IN ('step', 'step_end') AND json_extract(r.data, '$.cache_state') I
 
 INSERT INTO d_errors (
     id, run_id, process_id, changed_id, compile_id, compile_row_id, time_us, severity, type, file,
-    line, message
+    line, message, code
 )
 SELECT r.id << 20, r.run_id, r.process_id, r.id,
     iif(s.action = 'compile', s.id, NULL),
@@ -54,7 +56,8 @@ SELECT r.id << 20, r.run_id, r.process_id, r.id,
     json_extract(r.data, '$.type'),
     json_extract(r.data, '$.file'),
     json_extract(r.data, '$.line'),
-    json_extract(r.data, '$.message')
+    json_extract(r.data, '$.message'),
+    json_extract(r.data, '$.code')
 FROM native_records AS r CROSS JOIN d_native_steps AS s ON s.id = r.step_id
 WHERE r.kind = 'diagnostic';
 
@@ -73,3 +76,9 @@ FROM native_records AS r CROSS JOIN d_native_steps AS s ON s.id = r.step_id
 WHERE r.kind IN ('step', 'step_end') AND s.action IN ('compile', 'link')
     AND json_extract(r.data, '$.fail_type') IS NOT NULL
     AND coalesce(json_extract(r.data, '$.errors'), 0) = 0;
+
+INSERT INTO d_notes (id, run_id, process_id, trust, compile_row_id, time_us, kind, name, facts)
+SELECT r.id << 20, r.run_id, r.process_id, 3, r.step_id, r.time_us, 'cuda_kernels',
+    json_extract(r.data, '$.name'), json_remove(r.data, '$.name')
+FROM native_records AS r
+WHERE r.kind = 'cuda_kernel';

@@ -5,7 +5,7 @@ WITH units AS (
         s.compiler,
         (
             SELECT l.state FROM cache_lookups AS l
-            WHERE l.run_id = s.run_id AND l.process_id = s.process_id AND l.cache = 'ccache'
+            WHERE l.run_id = s.run_id AND l.process_id = s.process_id AND l.cache IN d_build_caches
         ) AS cache_state
     FROM build_steps AS s
     WHERE s.run_id IN (:old, :new) AND s.action IN ('compile', 'link')

@@ -1,7 +1,7 @@
 -- The totals of a run's native steps. No row if it has none.
 WITH lookups AS MATERIALIZED (
     SELECT state FROM cache_lookups
-    WHERE run_id = :run AND cache = 'ccache' AND in_scope(process_id, time_us)
+    WHERE run_id = :run AND cache IN d_build_caches AND in_scope(process_id, time_us)
 )
 SELECT
     run_id,
@@ -17,6 +17,7 @@ SELECT
     sum(cpu_us) AS cpu_us,
     max(peak_memory_bytes) AS peak_memory_bytes,
     count(frontend_us) AS profiled,
+    (SELECT count(cache) FROM d_native_steps WHERE run_id = :run) AS behind_sccache,
     EXISTS (SELECT 1 FROM headers WHERE run_id = :run)
         OR EXISTS (SELECT 1 FROM templates WHERE run_id = :run) AS traced,
     count(profile_fault) AS profile_faults,

@@ -1,5 +1,5 @@
 INSERT INTO d_sources (source, builds) VALUES ('native', 1);
-INSERT INTO d_build_caches VALUES ('ccache');
+INSERT INTO d_build_caches VALUES ('ccache'), ('sccache');
 
 -- Every command of a native build. A compile also has a row in d_compiles, under the same id.
 CREATE TABLE d_native_steps (
@@ -20,6 +20,7 @@ CREATE TABLE d_native_steps (
     warnings INTEGER,
     errors INTEGER,
     looked_up INTEGER, -- 1 after a ccache hit or miss
+    cache TEXT, -- sccache, if it went through that
     -- A compile that both a ninja log and a time trace describe has a step from each, alike in
     -- `unit`. The log's points to the trace's, which is then hidden.
     unit TEXT,
