@@ -120,11 +120,6 @@ void buf_put_shell_word(struct buf *buf, const char *word)
         buf_puts(buf, word);
         return;
     }
-    /* Single quotes, as in PyTorch's names for inputs, read badly within single quotes. */
-    if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!")) {
-        buf_printf(buf, "\"%s\"", word);
-        return;
-    }
     buf_putc(buf, '\'');
     for (at = word; *at; at++) {
         if (*at == '\'')
@@ -133,6 +128,14 @@ void buf_put_shell_word(struct buf *buf, const char *word)
             buf_putc(buf, *at);
     }
     buf_putc(buf, '\'');
+}
+
+void buf_put_shell_word_plainly(struct buf *buf, const char *word)
+{
+    if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!"))
+        buf_printf(buf, "\"%s\"", word);
+    else
+        buf_put_shell_word(buf, word);
 }
 
 const char *buf_text(const struct buf *buf)

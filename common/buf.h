@@ -31,6 +31,9 @@ void buf_put_json_string(struct buf *buf, const char *bytes, size_t len);
 /* Appends `word` so that a POSIX shell reads it back as one word. */
 void buf_put_shell_word(struct buf *buf, const char *word);
 
+/* The same for a reader: a word with single quotes gets double ones where that is safe. */
+void buf_put_shell_word_plainly(struct buf *buf, const char *word);
+
 /* The contents as a C string, "" when nothing was appended. */
 const char *buf_text(const struct buf *buf);
 

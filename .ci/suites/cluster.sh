@@ -7,7 +7,7 @@ in_ci=no
 # Installing the daemons' packages would start system services, so they are only unpacked.
 suite_install() {
     need_packages slurm-client slurm-wlm-basic-plugins libhwloc15 libnuma1 openmpi-bin iproute2
-    if [ ! -x "$cache/slurm/usr/sbin/slurmd" ]; then
+    if [ ! -x "$cache/slurm/usr/sbin/slurmd-wlm" ]; then
         say "Unpacking Slurm's daemons in $cache/slurm"
         mkdir -p "$cache/slurm"
         (cd "$cache/slurm" && apt-get -qq -o APT::Sandbox::User=root download slurmctld slurmd &&

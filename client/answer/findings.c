@@ -33,7 +33,7 @@ static json_t *trial_of(json_t *settings)
         char *word =
             memory_format("%s=%s", name, json_is_string(value) ? json_string_value(value) : dumped);
         buf_puts(&command, " --set ");
-        buf_put_shell_word(&command, word);
+        buf_put_shell_word_plainly(&command, word);
         free(word);
         free(dumped);
     }
@@ -104,16 +104,26 @@ static void lay_out(json_t *report, const json_t *findings)
 {
     size_t ranks = (size_t)row_integer(row_value(report, "summary"), "ranks");
     json_t *rows = json_array();
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        json_array_append_new(rows, row_of(json_array_get(findings, i), ranks));
+    json_t *trials = json_object();
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *row = row_of(json_array_get(findings, i), ranks);
+        /* One setting serves several findings, and its command is given once. */
+        const char *trial = row_text(row, "trial");
+        if (json_object_get(trials, trial))
+            json_object_del(row, "trial");
+        else
+            json_object_set_new(trials, trial, json_true());
+        json_array_append_new(rows, row);
+    }
+    json_decref(trials);
     fold(rows);
     section_add_new(report,
-                    (struct section){.title = "Findings",
-                                     .columns =
-                                         "cost_us time Cost, title text, file place, ranks aside, "
-                                         "detail detail, within detail within, remedy copy Fix:, "
-                                         "trial copy Try:, hint detail Hint:, link detail See, "
-                                         "command command"},
+                    (struct section){
+                        .title = "Findings",
+                        .columns =
+                            "cost_us time Cost, title text, file place, ranks aside, command link, "
+                            "detail detail, within detail within, remedy copy Fix:, "
+                            "trial copy Try:, hint detail Hint:, link detail See"},
                     rows);
 }
 

@@ -139,7 +139,7 @@ void tune_put_settings(struct buf *out, json_t *settings, const char *before)
     json_object_foreach (settings, name, value) {
         char *pair = memory_format("%s=%s", name, json_string_value(value));
         buf_printf(out, "%s%s", out->len ? " " : "", before);
-        buf_put_shell_word(out, pair);
+        buf_put_shell_word_plainly(out, pair);
         free(pair);
     }
 }

@@ -40,7 +40,7 @@ static void add_lines(json_t *answer, const struct tuning *tuning)
     buf_puts(&words, " --");
     for (char **word = tuning->call->operands; *word; word++) {
         buf_putc(&words, ' ');
-        buf_put_shell_word(&words, *word);
+        buf_put_shell_word_plainly(&words, *word);
     }
     section_add_new(answer, (struct section){"Or, with no edit", "command command", 0},
                     json_pack("[{s:o}]", "command", json_sprintf("run %s", buf_text(&words))));

@@ -334,7 +334,7 @@ static void draw_command(struct pen *pen)
 
 static void draw_link(struct pen *pen)
 {
-    pen->owed = 0;
+    pen->owed = pen->at ? 1 : pen->owed;
     draw_command(pen);
 }
 

@@ -11,9 +11,10 @@ need_old_toolchain() {
         say "Installing a toolchain for glibc 2.28 in $old_home"
         local platform=linux-64
         [ "$(uname -m)" = x86_64 ] || platform=linux-$(uname -m)
+        # Other builds of SQLite and curl bring ICU, which needs a newer libstdc++.
         micromamba create -q -y -p "$old_home" -c conda-forge "sysroot_$platform=2.28" \
-            "gcc_$platform=13" libevent libsqlite jansson zstd zlib libcurl libsystemd0 pcre2 xxhash \
-            libmd python=3.11
+            "gcc_$platform=13" libevent 'libsqlite=3.54.1=*_100' libcurl=8.20 jansson zstd zlib \
+            libsystemd0 pcre2 xxhash libmd
     }
     # conda-forge has neither inih nor systemd's headers. Debian's static inih needs no new glibc.
     local borrowed=$old_home/borrowed

@@ -30,10 +30,10 @@ NodeName=n2 Port=16819 CPUs=4
 PartitionName=all Nodes=n1,n2 Default=YES State=UP
 END
 export SLURM_CONF=$PWD/slurm.conf
-"$SLURM_DAEMONS/slurmctld" -D 2>controller.log &
+"$SLURM_DAEMONS/slurmctld-wlm" -D 2>controller.log &
 for node in n1 n2; do
     # shellcheck disable=SC2016 # The inner shell expands these.
     unshare --uts --mount sh -ec 'hostname "$0"; mount --bind "$0/tmp" /tmp
-        exec "$SLURM_DAEMONS/slurmd" -D -N "$0" -d "$SLURM_DAEMONS/slurmstepd"' "$node" 2>"$node.log" &
+        exec "$SLURM_DAEMONS/slurmd-wlm" -D -N "$0" -d "$SLURM_DAEMONS/slurmstepd-wlm"' "$node" 2>"$node.log" &
 done
 wait

@@ -103,7 +103,7 @@ def test_a_hung_job_can_be_asked_about_and_comes_home_after_scancel(login):
         imported = login.compilog(f"import compiles/{job}", status=None).returncode == 0
         return imported and login.answer("ranks")["groups"]
 
-    wait_until(lambda: groups() == [[0, 1, 2], [3]], "all ranks' records", 600)
+    wait_until(lambda: groups() == [[0, 1, 2], [3]], "all ranks' records", 200)
     assert login.sh(f"squeue -ho %T -j {job}").stdout == "RUNNING\n"
     login.sh(f"scancel {job}")
     login.await_end(job)
