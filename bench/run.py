@@ -9,6 +9,7 @@ import clients
 import footprint
 import forward
 import growth
+import job_log
 import large_store
 import rates
 import web
@@ -19,6 +20,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "vllm": rates.vllm,
     "acks": acks.measure,
     "import": rates.imports,
+    "job-log": job_log.measure,
     "clients": clients.costs,
     "footprint": footprint.measure,
     "growth": growth.measure,

@@ -1,7 +1,6 @@
 """Jobs under real Slurm and Open MPI, on two nodes that share only one folder."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -32,7 +31,7 @@ class Login:
         )
 
     def sh(self, script, **options):
-        return run(*self.enter, "bash", "-ec", script, env=self.env, timeout=600, **options)
+        return run(*self.enter, "bash", "-ec", script, env=self.env, **options)
 
     def compilog(self, words, **options):
         return self.sh(f"compilog --dir {self.dir}/login {words}", **options)
@@ -79,7 +78,9 @@ def cluster():
 
 @pytest.fixture
 def login(cluster):
-    return Login(*cluster)
+    shell = Login(*cluster)
+    yield shell
+    shell.sh("scancel --me")
 
 
 def test_the_manuals_job_gives_one_answer_on_the_login_node(login):
@@ -100,8 +101,9 @@ def test_a_hung_job_can_be_asked_about_and_comes_home_after_scancel(login):
     job = login.submit()
 
     def groups():
-        imported = login.compilog(f"import compiles/{job}", status=None).returncode == 0
-        return imported and login.answer("ranks")["groups"]
+        login.compilog(f"import compiles/{job}", status=None)
+        said = login.compilog("ranks --format json", status=None).stdout
+        return said and json.loads(said)["groups"]
 
     wait_until(lambda: groups() == [[0, 1, 2], [3]], "all ranks' records", 200)
     assert login.sh(f"squeue -ho %T -j {job}").stdout == "RUNNING\n"
@@ -130,6 +132,6 @@ def test_one_job_is_one_run_and_two_are_two(login, script, runs):
     once = f"compilog run --gather home -- {EMIT}"
     login.env.update(ONCE=once, TWICE=f"{once}; {once}")
     if "mpirun" in script:
-        login.env["COMPILOG_DIR"] = os.fspath(login.dir / "node")
+        login.env.update(COMPILOG_DIR=str(login.dir / "node"), OMPI_MCA_oob_tcp_if_include="lo")
     login.sh(script.format(run=once))
     assert login.runs() == runs

@@ -193,3 +193,12 @@ def test_a_frozen_collector_costs_a_warning_and_no_record(collector):
 def test_a_collector_killed_during_the_run_is_replaced(collector):
     script = f"kill -KILL {collector.process.pid}; {shlex.join(EMIT)}"
     assert "1 record from 1 process" in collector.cli("run", "sh", "-c", script).stderr
+
+
+def test_env_makes_a_shells_programs_report_to_one_new_run(new_collector):
+    collector = new_collector()
+    script = """eval "$(compilog env --name "it's")"
+    for _ in 1 2; do echo '{"kind":"note"}' | compilog send; done; compilog env --format json"""
+    said = json.loads(run("sh", "-ec", script, env=collector.env()).stdout)
+    assert said["COMPILOG_RUN"].startswith("it's-")
+    assert collector.rows("SELECT key, event_count FROM runs") == [(said["COMPILOG_RUN"], 2)]
