@@ -22,7 +22,7 @@ COPIES = 60
 TABLES = ("compiles", "spans", "cache_lookups", "graph_breaks", "recompiles", "errors")
 RECORD = re.compile(rb"V[^\n]*\n(?:\t[^\n]*\n)*")
 
-sys.path.append(str(ROOT / "tests" / "clickhouse"))
+sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "clickhouse")]
 clickhouse = importlib.import_module("clickhouse_rig")
 
 
