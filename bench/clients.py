@@ -12,6 +12,7 @@ from servers import collector
 
 PYTHON_PATH = str(BUILD / "lib/compilog/python")
 STARTS = 400
+TORCH_PYTHON = CACHE / "torch-2.14/bin/python"
 
 
 def emit_once(frozen: bool, count: int, pause_us: int) -> list[float]:
@@ -38,9 +39,9 @@ def emits(passes: int) -> Iterator[tuple[str, str]]:
             yield work, f"median {median:.1f} us, p99 {p99:.1f} us"
 
 
-def added(timed: Callable[[bool], float]) -> str:
+def added(timed: Callable[[bool], float], count: int = STARTS) -> str:
     """In a random order: strict turns can fall on alternate cores, whose speeds differ."""
-    turns = random.Random(1).sample([False, True] * STARTS, 2 * STARTS)
+    turns = random.Random(1).sample([False, True] * count, 2 * count)
     took: dict[bool, list[float]] = {False: [], True: []}
     for with_compilog in turns:
         took[with_compilog].append(timed(with_compilog))
@@ -76,14 +77,37 @@ def launcher() -> str:
 def hook() -> str:
     with collector() as server:
         variables = {"COMPILOG_DIR": str(server.dir), "TORCH_TRACE": str(server.dir / "trace")}
-        python = CACHE / "torch-2.14/bin/python"
-        return output(python, HERE / "torch_hook.py", PYTHONPATH=PYTHON_PATH, **variables).strip()
+        said = output(TORCH_PYTHON, HERE / "torch_hook.py", PYTHONPATH=PYTHON_PATH, **variables)
+    return said.strip()
+
+
+def whole_compile(passes: int) -> str:
+    """Only the C++ compiler's work is cached, since its time would hide ours."""
+    with collector() as server:
+        variables = {
+            "COMPILOG_DIR": str(server.dir),
+            "TORCHINDUCTOR_CACHE_DIR": str(server.dir / "inductor"),
+            "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
+            "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
+        }
+
+        def compiling(with_compilog: bool) -> float:
+            front = [BIN / "compilog", "run", "--"] if with_compilog else []
+            return float(output(*front, TORCH_PYTHON, HERE / "torch_compile.py", **variables))
+
+        compiling(False)
+        figure = added(compiling, passes)
+        server.sync()
+        if server.number("SELECT count(*) FROM compiles WHERE phase = 'forward'") != passes:
+            raise RuntimeError("not every compile was recorded")
+    return figure
 
 
 def costs(passes: int) -> None:
     rows = [
         *emits(passes),
         ("A PyTorch record", hook()),
+        ("A whole compile under `compilog run`", whole_compile(passes)),
         ("A Python that never imports torch", python_start()),
         ("`compilog-cc` in front of gcc", launcher()),
     ]

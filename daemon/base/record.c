@@ -23,10 +23,21 @@ struct record *record_new(enum record_type type, const struct span *text, size_t
     return record;
 }
 
+void record_adopt_payload(struct record *record, struct span payload, struct buf *home)
+{
+    home->data[payload.data + payload.len - home->data] = '\0';
+    record->text[TEXT_PAYLOAD] = payload;
+    record->adopted = home->data;
+    record->cost += home->len;
+    *home = (struct buf){0};
+}
+
 void record_free(struct record *record)
 {
-    if (record)
-        json_decref(record->message);
+    if (!record)
+        return;
+    json_decref(record->message);
+    free(record->adopted);
     free(record);
 }
 

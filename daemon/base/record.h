@@ -5,6 +5,7 @@
 #ifndef DAEMON_BASE_RECORD_H
 #define DAEMON_BASE_RECORD_H
 
+#include "common/buf.h"
 #include "compilog_wire.h"
 #include "daemon/base/span.h"
 
@@ -94,6 +95,7 @@ struct record {
     /* If set, the loop calls it when the record comes back. */
     void (*done)(struct record *record);
     void *owner;
+    char *adopted; /* owned: the memory of a payload that was not copied */
     struct span text[TEXT_COUNT];
     char bytes[];
 };
@@ -106,6 +108,8 @@ struct record_list {
 
 /* Copies the first `count` spans of `text` into a new record. Each copy ends in a NUL. */
 struct record *record_new(enum record_type type, const struct span *text, size_t count);
+/* Takes over `home`, in which `payload` lies, and leaves it empty. */
+void record_adopt_payload(struct record *record, struct span payload, struct buf *home);
 void record_free(struct record *record);
 
 void record_list_push(struct record_list *list, struct record *record);

@@ -155,6 +155,8 @@ static size_t frames_take(struct conn *conn, struct span input)
             conn->in.needed_bytes = frame.bytes;
             break;
         }
+        frame.home =
+            input.data == conn->in.held.data && frame.bytes == left ? &conn->in.held : NULL;
         if (!frame_is_spooled_stump(conn, &frame, left) && !frame_take(conn, &frame, now_us)) {
             conn->in.is_whole = true;
             break;

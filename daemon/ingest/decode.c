@@ -133,7 +133,13 @@ static struct record *event_decode(struct frame *frame, struct draft *draft, int
         !payload_read(frame, draft))
         return NULL;
 
+    /* Copying a large payload would keep everyone's acks waiting. */
+    bool adopts = frame->home && frame->counted_payload.len > RECORD_LARGE_BYTES;
+    if (adopts)
+        draft->text[TEXT_PAYLOAD] = span_of(NULL);
     struct record *record = record_new(RECORD_EVENT, draft->text, TEXT_COUNT);
+    if (adopts)
+        record_adopt_payload(record, frame->counted_payload, frame->home);
     record->time_us = time_us;
     record->number = thread;
     record->has_number = frame->fields[FIELD_THREAD].data != NULL;

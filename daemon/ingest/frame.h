@@ -5,6 +5,7 @@
 #ifndef DAEMON_INGEST_FRAME_H
 #define DAEMON_INGEST_FRAME_H
 
+#include "common/buf.h"
 #include "daemon/base/span.h"
 
 #include <stdbool.h>
@@ -58,6 +59,7 @@ struct frame {
     bool data_needs_repair;          /* of FIELD_DATA */
     struct span counted_data;
     struct span counted_payload;
+    struct buf *home; /* if set, a buffer that ends with this frame and that its record may take */
     uint64_t then_skip_bytes;
     bool then_skip_line;
     char error[FRAME_ERROR_BYTES];

@@ -10,11 +10,18 @@ WITH graphs AS MATERIALIZED (
     CROSS JOIN d_compiles AS c ON c.id = n.compile_row_id
     CROSS JOIN processes AS p ON p.id = n.process_id
     WHERE n.run_id = :run AND n.kind = 'graph_digests' AND in_scope(n.process_id, n.time_us)
+), mixed AS MATERIALIZED (
+    SELECT name, file, line, nth, json_group_array(process_id) AS process_ids
+    FROM graphs
+    GROUP BY name, file, line, nth
+    HAVING min(code) != max(code)
 ), compared AS (
     SELECT *, first_value(event_id) OVER alike AS first_id, first_value(rank) OVER alike AS first_rank,
-        first_value(inputs) OVER alike AS first_inputs, first_value(code) OVER alike AS first_code,
-        json_group_array(process_id) OVER (PARTITION BY name, file, line, nth) AS process_ids
-    FROM graphs
+        first_value(inputs) OVER alike AS first_inputs, first_value(code) OVER alike AS first_code
+    FROM graphs AS g
+    WHERE EXISTS (
+        SELECT 1 FROM mixed AS m WHERE (m.name, m.file, m.line, m.nth) IS (g.name, g.file, g.line, g.nth)
+    )
     WINDOW alike AS (PARTITION BY name, file, line, nth ORDER BY rank, event_id)
 ), differing AS MATERIALIZED (
     SELECT *, min(nth * 1e7 + rank), count(DISTINCT nth) AS count
@@ -43,6 +50,10 @@ SELECT
         WHERE a.id = d.first_id
         ORDER BY a.key
     ), printf('first between rank %d and rank %d', first_rank, rank)) AS detail,
-    process_ids, name, file, line, compile_row_id, event_id, count
+    (
+        SELECT m.process_ids FROM mixed AS m
+        WHERE (m.name, m.file, m.line, m.nth) IS (d.name, d.file, d.line, d.nth)
+    ) AS process_ids,
+    name, file, line, compile_row_id, event_id, count
 FROM differing AS d
 ORDER BY compile_row_id;
