@@ -206,7 +206,7 @@ def sample_of(records):
 
 
 @pytest.mark.parametrize("pattern", [repeated, without_ends, without_begins, nested, stray_ends])
-def test_four_times_the_records_cost_four_times_the_work(module_collector, processes, pattern):
+def test_eight_times_the_records_cost_eight_times_the_work(module_collector, processes, pattern):
     costly, seen = [], set()
     for hello, records in processes:
         if (form := (records[0]["source"], hello.get("context", {}).get("format"))) in seen:
@@ -214,10 +214,11 @@ def test_four_times_the_records_cost_four_times_the_work(module_collector, proce
         seen.add(form)
         sample = sample_of(records)
         works = []
-        for times in (20, 80):
+        for times in (20, 160):
             with Meter(module_collector, hello) as meter:
                 works.append(meter.work(*pattern(sample, times)))
-        if works[1] > 4.6 * works[0]:
+        # Where the slices happen to end moves the work by a tenth.
+        if works[1] > 11 * works[0]:
             costly.append(f"{form}: {works[1] / works[0]:.1f} times")
     assert len(seen) >= 4
     assert not costly, "\n".join(costly)

@@ -143,9 +143,8 @@ def test_otherwise_the_nearest_run_counts_and_an_older_one_that_differs_less_is_
     compiled("nearest 2", {"size": "32"})
     [(_, changes, _)] = compiled("nearest 3", {"input": tensor("float64")})
     assert changes[0] == "inductor_config[max_fusion_size]: 32 -> 64"
-    advised = module_collector.cli("why-miss").stdout.partition(
-        "(nearest 1), differs less: compilog why-miss"
-    )[2]
+    said = module_collector.cli("why-miss").stdout
+    _, advised = said.split("(nearest 1), differs less:  compilog why-miss")
     assert causes(module_collector, *advised.split()) == [
         ("changed", ["example_inputs[0]: dtype float32 -> float64"], 1)
     ]
