@@ -34,6 +34,7 @@ def test_the_commands_of_a_step_are_apart_and_each_joins_its_own_on_other_nodes(
     for task, node in enumerate(nodes):
         for _ in range(2):
             node.cli("run", "echo", f"--rank={task}", env=node.env(**STEP, SLURM_PROCID=task))
+        node.sync()
     assert nodes[0].rows(KEYS)[1:] == nodes[1].rows(KEYS)
     assert [len(node.rows(KEYS)) for node in nodes] == [3, 2]
 

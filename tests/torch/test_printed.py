@@ -39,10 +39,8 @@ def agree(collector, *query):
 
 def assert_nothing_doubles(collector):
     for view in ("compiles", "recompiles", "graph_breaks", "errors"):
-        counts = [rows(collector, name, "count(*)", view) for name in ("both", "trace")]
-        # The trace has no error for a fatal limit, which only the exception tells from another.
-        fatal = rows(collector, "text", "id", "errors", "type GLOB 'FailOn*'")
-        assert counts[0][0][0] == counts[1][0][0] + len(fatal) * (view == "errors"), view
+        both, trace = (rows(collector, name, "count(*)", view) for name in ("both", "trace"))
+        assert both == trace, view
     assert report(collector, "both")["missing"] == report(collector, "trace")["missing"]
 
 

@@ -88,7 +88,8 @@ def test_each_setting_works(plain, configured, settings):
 def test_no_remedy_lacks_a_proof(module_collector, settings):
     offered = module_collector.rows(
         """SELECT cause, setting_text IS NOT NULL, text IS NOT setting_text FROM d_remedies
-           WHERE run_id = (SELECT id FROM runs WHERE name = 'plain')"""
+           WHERE run_id = (SELECT id FROM runs WHERE name = 'plain')
+             AND cause NOT REGEXP '^(jax|triton)_'"""  # tests/hooks proves those.
     )
     assert all(has_setting or has_edit for _, has_setting, has_edit in offered)
     assert {cause for cause, has_setting, _ in offered if has_setting} == set(settings)
