@@ -26,7 +26,7 @@ _thread = threading.local()
 
 def _chain(knobs: Any, ours: Callable[..., None]) -> bool:
     """Takes the one slot, again if need be, and passes each call on. False if there is none."""
-    theirs = getattr(knobs, "listener", False)
+    theirs: Any = getattr(knobs, "listener", False)
     if theirs is not False and not hasattr(theirs, "compilog_chained"):
 
         def listener(**facts: Any) -> None:
