@@ -77,6 +77,7 @@ def prometheus(directory, url):
     }
     (directory / "config.yml").write_text(json.dumps(config))
     argv = [TOOLS / "prometheus", "--config.file=config.yml", "--web.listen-address=127.0.0.1:0"]
+    argv.append("--storage.tsdb.path=data")  # Debian's default is one folder for all.
     with (directory / "log").open("w") as log:
         server = subprocess.Popen(argv, cwd=directory, stderr=log)
     try:

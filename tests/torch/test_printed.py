@@ -3,7 +3,7 @@
 import json
 import os
 
-from live import PROGRAMS, launch, marked_lines
+from live import PROGRAMS, VERSION, launch, marked_lines
 from rig import run
 
 FILE = str(PROGRAMS / "printed.py")
@@ -40,7 +40,9 @@ def agree(collector, *query):
 def assert_nothing_doubles(collector):
     for view in ("compiles", "recompiles", "graph_breaks", "errors"):
         both, trace = (rows(collector, name, "count(*)", view) for name in ("both", "trace"))
-        assert both == trace, view
+        # The trace of 2.5 has no compile at the limit, so only the log has that exception.
+        fatal = rows(collector, "text", "id", "errors", "type = 'CacheLimitExceeded'")
+        assert both == [(trace[0][0] + len(fatal) * (view == "errors"),)], view
     assert report(collector, "both")["missing"] == report(collector, "trace")["missing"]
 
 
@@ -49,7 +51,9 @@ def test_the_default_output_of_two_ranks(collector, tmp_path):
     errors = "type, file, line, function, uncaught"
     assert rows(collector, "text", errors, "errors", "uncaught") == [CRASH] * 2
     agree(collector, "type", "errors", "severity = 'error'")
-    agree(collector, "compile_id, name, line, reason, guard_source", "recompiles", "hit_limit")
+    agree(collector, "compile_id, name, line, guard_source", "recompiles", "hit_limit")
+    if VERSION >= (2, 8):  # Older warnings give the guard of the oldest entry.
+        agree(collector, "reason", "recompiles", "hit_limit")
     agree(collector, "DISTINCT rank", "processes", "rank IS NOT NULL")
     assert rows(collector, "text", "line", "graph_breaks", "line") == [(ITEM,)] * 2
     text, trace = report(collector, "text"), report(collector, "trace")
@@ -72,10 +76,12 @@ def test_the_default_output_of_two_ranks(collector, tmp_path):
 def test_messages_with_no_pid_or_compile_id(collector, tmp_path):
     capture(collector, tmp_path, TORCH_LOGS="recompiles,graph_breaks", TORCH_LOGS_FORMAT="short")
     agree(collector, "compile_id, name, line, reason, hit_limit", "recompiles")
-    agree(collector, "DISTINCT file, line", "graph_breaks")
+    if VERSION >= (2, 6):  # Older traces do not say where a graph broke.
+        agree(collector, "DISTINCT file, line", "graph_breaks")
     assert len(rows(collector, "text", "id", "graph_breaks")) == 2
     uncaught = rows(collector, "text", "type, file, line, function, uncaught", "errors", "uncaught")
-    assert [row[0] for row in uncaught] == ["FailOnRecompileLimitHit", "TorchRuntimeError"]
+    limit = "FailOnRecompileLimitHit" if VERSION >= (2, 6) else "CacheLimitExceeded"
+    assert [row[0] for row in uncaught] == [limit, "TorchRuntimeError"]
     assert uncaught[1] == CRASH
     collector.cli("check", "text", "--max-recompiles", "16", "--max-graph-breaks", "2")
     assert_nothing_doubles(collector)

@@ -116,7 +116,7 @@ check_two_users_send_and_each_owns_a_run() {
     toy alice shared 2
     toy bob shared 3
     same "$(answer "SELECT uid, event_count FROM runs WHERE name = 'shared' ORDER BY 1" | xargs)" \
-        "$(id -u alice),6 $(id -u bob),9"
+        "$(id -u alice),10 $(id -u bob),15"
 }
 
 check_a_reader_runs_a_build_and_queries_it() {
@@ -239,7 +239,7 @@ check_a_container_reports_as_its_user() {
         mount -t tmpfs none /run && mount -t tmpfs none /var
         export COMPILOG_SOCKET=/srv/socket/ingest.sock COMPILOG_SPOOL=/srv/spool
         compilog run --name contained -- /mnt/toy_compiler /etc/hostname'
-    same "$(answer "SELECT uid, event_count FROM runs WHERE name = 'contained'")" "$(id -u bob),3"
+    same "$(answer "SELECT uid, event_count FROM runs WHERE name = 'contained'")" "$(id -u bob),5"
 }
 
 check_the_user_units_run_a_private_collector() {

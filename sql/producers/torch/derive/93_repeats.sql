@@ -17,6 +17,17 @@ WHERE x.kind = 'graph_breaks' AND x.trust > 0 AND x.compile_id IS NULL AND x.tru
     SELECT max(y.trust) FROM d_notes AS y INDEXED BY d_notes_logged_breaks
     WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.kind = 'graph_breaks'
         AND y.trust > 1
+)
+UNION ALL
+-- The same, where PyTorch 2.5's trace has the reason alone.
+SELECT :last, 'graph_breaks', x.id, x.run_id
+FROM (SELECT DISTINCT run_id, process_id FROM torch_touched WHERE has_twin) AS t
+CROSS JOIN d_notes AS x INDEXED BY d_notes_stray_breaks
+    ON x.run_id = t.run_id AND x.process_id = t.process_id
+WHERE x.kind = 'graph_breaks' AND x.trust > 0 AND x.compile_id IS NULL AND EXISTS (
+    SELECT 1 FROM d_notes AS y INDEXED BY d_notes_restarts
+    WHERE y.run_id = t.run_id AND y.process_id = t.process_id AND y.kind = 'graph_breaks'
+        AND y.trust = 0 AND instr(y.reason, x.reason)
 );
 
 DELETE FROM d_notes

@@ -80,5 +80,7 @@ CREATE INDEX d_notes_stray_breaks ON d_notes (run_id, process_id, trust)
 WHERE kind = 'graph_breaks' AND trust > 0 AND compile_id IS NULL;
 CREATE INDEX d_notes_logged_breaks ON d_notes (run_id, process_id, trust)
 WHERE kind = 'graph_breaks' AND trust > 1;
+CREATE INDEX d_notes_restarts ON d_notes (run_id, process_id)
+WHERE kind = 'graph_breaks' AND trust = 0;
 CREATE INDEX d_errors_of_exceptions ON d_errors (run_id, process_id)
 WHERE uncaught IS NOT NULL AND traceback_id = id >> 20 AND stage != 'run';
