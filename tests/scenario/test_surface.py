@@ -138,20 +138,20 @@ def build_twice(collector, directory):
 
 
 def read_pinned():
-    entries = re.findall(r"^(\S.*):\n((?: .*\n)*)", PINNED.read_text(), re.MULTILINE)
-    return {group: set(names.split()) for group, names in entries}
+    pinned = {}
+    for group, names in re.findall(r"^(\S.*):\n((?: .*\n)*)", PINNED.read_text(), re.MULTILINE):
+        pinned.setdefault(group, set()).update(names.split())
+    return pinned
 
 
-def write_pinned(groups):
+def pin(groups):
+    """At the end, so that no released line changes. A group may therefore stand more than once."""
     layout = {"initial_indent": "  ", "subsequent_indent": "  ", "break_on_hyphens": False}
-    with PINNED.open("w") as file:
+    pinned = read_pinned()
+    with PINNED.open("a") as file:
         for group, names in sorted(groups.items()):
-            print(
-                f"{group}:",
-                textwrap.fill(" ".join(sorted(names)), 100, **layout),
-                sep="\n",
-                file=file,
-            )
+            if new := sorted(names - pinned.get(group, set())):
+                file.write(f"{group}:\n{textwrap.fill(' '.join(new), 100, **layout)}\n")
 
 
 @pytest.fixture
@@ -169,10 +169,9 @@ def present(collector, tmp_path):
 
 
 def test_no_promised_name_has_gone(present):
-    pinned = read_pinned()
     if os.environ.get("SURFACE_ADD"):
-        pinned.update({group: names | pinned.get(group, set()) for group, names in present.items()})
-        write_pinned(pinned)
+        pin(present)
+    pinned = read_pinned()
     assert pinned
     gone = {group: names - present.get(group, set()) for group, names in pinned.items()}
     assert {group: sorted(names) for group, names in gone.items() if names} == {}
