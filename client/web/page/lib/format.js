@@ -4,8 +4,19 @@ export const NONE = "–";
 
 /** @typedef {number | null | undefined} Figure */
 
+/**
+ * As C's printf, which rounds an exact tie to even where toFixed rounds it up.
+ * @param {number} value
+ * @param {number} digits
+ */
+function fixed(value, digits) {
+  const isTie = (value * 2 ** (digits + 1)) % 2 === 1;
+  const step = 2 / 10 ** digits;
+  return (isTie ? Math.round(value / step) * step : value).toFixed(digits);
+}
+
 /** @param {number} value */
-const threeDigits = (value) => value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+const threeDigits = (value) => fixed(value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 
 /** @param {number} value */
 const twoDigits = (value) => String(value).padStart(2, "0");
@@ -34,7 +45,7 @@ export function size(bytes) {
   let value = bytes;
   let unit = 0;
   for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
-  return `${value.toFixed(unit && value < 9.95 ? 1 : 0)} ${units[unit]}`;
+  return `${fixed(value, unit && value < 9.95 ? 1 : 0)} ${units[unit]}`;
 }
 
 /** @param {Figure} value */
