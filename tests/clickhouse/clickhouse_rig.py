@@ -144,9 +144,10 @@ def replicas(directory):
     ]
 
     def listens():
+        """While it starts, it may accept a connection that it never answers."""
         with (
             contextlib.suppress(OSError),
-            socket.create_connection(("127.0.0.1", keeper_port)) as link,
+            socket.create_connection(("127.0.0.1", keeper_port), timeout=2) as link,
         ):
             link.sendall(b"srvr")
             return b"Mode:" in link.makefile("rb").read()
