@@ -12,7 +12,7 @@ import re
 
 import pytest
 from rig import BIN, run
-from torch_scenarios import BUNDLED
+from torch_scenarios import BUNDLED, PATHS, load
 
 SEED = os.environ.get("WORK_SEED", "1")
 MUTANTS = int(os.environ.get("WORK_MUTANTS", "2"))
@@ -222,3 +222,37 @@ def test_eight_times_the_records_cost_eight_times_the_work(module_collector, pro
             costly.append(f"{form}: {works[1] / works[0]:.1f} times")
     assert len(seen) >= 4
     assert not costly, "\n".join(costly)
+
+
+def test_a_record_costs_the_same_in_a_full_store(collector, processes):
+    def works():
+        for hello, records in processes:
+            with Meter(collector, hello) as meter:
+                yield sum(meter.work(record) for record in sample_of(records)[:8])
+
+    def settled_works():
+        """A first round also stores what later ones share, and clears up after the last slice."""
+        return [list(works()) for _ in range(2)][-1]
+
+    before = settled_works()
+    with Meter(collector, {}) as meter:
+        meter.work(*(record for _, records in processes for record in sample_of(records) * 200))
+    assert collector.value("SELECT count(*) FROM compiles") > 2000
+    assert settled_works() == pytest.approx(before, rel=0.2)
+
+
+def test_a_start_of_vllm_costs_the_same_after_many_in_its_run(collector):
+    load(collector, "sample", "--tz=UTC", "--year=2026", PATHS / "vllm_cold")
+    sql = f"""SELECT {COLUMNS} FROM events
+        WHERE kind GLOB '*_metrics' OR kind = 'dynamo_start' OR kind = 'log' OR data GLOB '*"vllm_*'
+            OR kind = 'chromium_event' AND instr(payload, '"fullgraph_capture"')
+        ORDER BY id"""
+    sample = [{**record, "data": json.loads(record["data"])} for record in collector.sql(sql)]
+    works = []
+    for number in range(60):
+        later = [{**record, "time_us": record["time_us"] + number * 10**9} for record in sample]
+        with Meter(collector, {"run": "all"}) as meter:
+            works.append(meter.work(*later))
+    assert collector.value("SELECT count(*) FROM vllm_starts WHERE run_id > 1") >= 60
+    # Where the slices happen to end adds to the work, so the least of a few is compared.
+    assert min(works[-10:]) < 1.3 * min(works[1:11])

@@ -18,6 +18,7 @@ CREATE TABLE d_spans (
 );
 CREATE INDEX d_spans_by_run ON d_spans (run_id);
 CREATE INDEX d_spans_by_change ON d_spans (changed_id);
+CREATE INDEX d_spans_unended ON d_spans (run_id) WHERE duration_us IS NULL;
 
 -- What pair_steps() knows of each open span, besides its row above.
 CREATE TABLE d_open_spans (

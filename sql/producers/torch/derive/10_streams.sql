@@ -1,17 +1,20 @@
 -- Notes each new stream, and gives a text log's answers to the trace of the same process.
 
+DELETE FROM torch_new_streams;
+
+INSERT OR IGNORE INTO torch_new_streams
+SELECT stream_id, id FROM raw_events
+WHERE id BETWEEN :first AND :last AND source = 'torch'
+    AND stream_id NOT IN (SELECT id FROM d_torch_streams)
+ORDER BY id;
+
 INSERT INTO d_torch_streams (id, run_id, first_event_id, pid, rank, is_text, process_id, parent_pid)
 SELECT
-    s.id, s.run_id, e.first_id, s.pid, s.rank,
+    s.id, s.run_id, n.first_event_id, s.pid, s.rank,
     json_extract(s.context, '$.format') IS 'torch_logs', s.id,
     json_extract(s.context, '$.parent_pid')
-FROM (
-    SELECT stream_id, min(id) AS first_id FROM raw_events
-    WHERE id BETWEEN :first AND :last AND source = 'torch'
-    GROUP BY stream_id
-) AS e
-CROSS JOIN raw_streams AS s ON s.id = e.stream_id
-WHERE s.id NOT IN (SELECT id FROM d_torch_streams);
+FROM torch_new_streams AS n
+CROSS JOIN raw_streams AS s ON s.id = n.id;
 
 DELETE FROM torch_links;
 
@@ -31,10 +34,11 @@ SELECT DISTINCT t.run_id, t.id, (
     ORDER BY c.distance > 0, abs(c.distance)
     LIMIT 1
 )
-FROM raw_events AS e
-CROSS JOIN d_torch_streams AS fresh ON fresh.id = e.stream_id AND fresh.first_event_id = e.id
-CROSS JOIN d_torch_streams AS t ON t.run_id = fresh.run_id AND (t.pid = fresh.pid OR t.pid IS NULL)
-WHERE e.id BETWEEN :first AND :last AND t.is_text AND t.process_id = t.id;
+FROM torch_new_streams AS n
+CROSS JOIN d_torch_streams AS fresh ON fresh.id = n.id
+CROSS JOIN d_torch_streams AS t INDEXED BY d_torch_streams_unlinked
+    ON t.run_id = fresh.run_id AND (t.pid = fresh.pid OR t.pid IS NULL)
+WHERE t.is_text AND t.process_id = t.id;
 
 DELETE FROM torch_links WHERE trace_id IS NULL;
 

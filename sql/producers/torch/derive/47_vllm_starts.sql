@@ -1,12 +1,26 @@
 -- vLLM's starts. A trace and the output each tell a part, in either order, and a load that looked
--- like a hit may turn out to have failed. So a run's starts are worked out anew from all its notes.
+-- like a hit may turn out to have failed. So a process's starts are worked out anew from its notes.
 
-DELETE FROM torch_vllm_runs;
+DELETE FROM torch_vllm_processes;
 
-INSERT INTO torch_vllm_runs
-SELECT run_id FROM d_notes WHERE id BETWEEN :first << 20 AND :last << 20 AND +kind = 'vllm'
-UNION
-SELECT run_id FROM torch_links;
+WITH fresh AS MATERIALIZED (
+    SELECT run_id, process_id, tag, time_us FROM d_notes
+    WHERE id BETWEEN :first << 20 AND :last << 20 AND +kind = 'vllm'
+)
+INSERT OR IGNORE INTO torch_vllm_processes
+SELECT process_id, run_id FROM fresh
+UNION ALL
+SELECT trace_id, run_id FROM torch_links
+UNION ALL
+-- What one process prints of the model holds for the later starts of all.
+SELECT n.process_id, n.run_id
+FROM (
+    SELECT run_id, min(time_us) AS time_us FROM fresh
+    WHERE tag IN ('architecture', 'settings')
+    GROUP BY run_id
+) AS f
+CROSS JOIN d_notes AS n INDEXED BY d_notes_of_vllm
+    ON n.run_id = f.run_id AND n.kind = 'vllm' AND n.trust = 2 AND n.time_us >= f.time_us - 1000000;
 
 DELETE FROM torch_vllm_accounts;
 
@@ -15,8 +29,9 @@ WITH tried AS (
     SELECT
         c.*, min(n.id) >> 20 AS first_id, count(DISTINCT n.name) AS pieces,
         max(n.facts) FILTER (WHERE n.tag = 'config') AS settings
-    FROM torch_vllm_runs AS r
-    CROSS JOIN d_notes AS n ON n.run_id = r.run_id AND n.kind = 'vllm' AND n.trust = 3
+    FROM torch_vllm_processes AS p
+    CROSS JOIN d_notes AS n INDEXED BY d_notes_by_run
+        ON (n.run_id, n.kind, n.process_id) = (p.run_id, 'vllm', p.process_id) AND n.trust = 3
     CROSS JOIN d_compiles AS c ON c.id = n.compile_row_id
     GROUP BY c.id
 ), retried AS MATERIALIZED (
@@ -48,8 +63,9 @@ WHERE id NOT IN (SELECT failed_load_id FROM retried WHERE failed_load_id IS NOT 
 -- A start's messages end with its total, or without one where it is saved or loaded.
 WITH said AS (
     SELECT n.*, lag(n.tag, 1, 'took') OVER (PARTITION BY n.process_id ORDER BY n.id) AS before
-    FROM torch_vllm_runs AS r
-    CROSS JOIN d_notes AS n ON n.run_id = r.run_id AND n.kind = 'vllm' AND n.trust = 2
+    FROM torch_vllm_processes AS p
+    CROSS JOIN d_notes AS n INDEXED BY d_notes_by_run
+        ON (n.run_id, n.kind, n.process_id) = (p.run_id, 'vllm', p.process_id) AND n.trust = 2
     WHERE n.tag NOT IN ('architecture', 'settings')
 ), numbered AS (
     SELECT *, sum(before = 'took' OR before IN ('saved', 'loaded') AND tag != 'took')
@@ -85,8 +101,8 @@ SELECT
     a.id, a.run_id, a.process_id, coalesce(a.compile_row_id, iif(s.is_text, a.id, NULL)),
     a.trust = 2 AND s.is_text, a.time_us, said.duration_us,
     (
-        SELECT n.name FROM d_notes AS n
-        WHERE n.run_id = a.run_id AND n.kind = 'vllm' AND n.tag = 'architecture'
+        SELECT n.name FROM d_notes AS n INDEXED BY d_notes_of_vllm
+        WHERE n.run_id = a.run_id AND n.kind = 'vllm' AND n.trust = 2 AND n.tag = 'architecture'
             AND n.time_us <= said.time_us + 1000000
         ORDER BY n.time_us DESC, n.id DESC
     ),
@@ -96,10 +112,13 @@ SELECT
     nullif(json_patch((
         SELECT json_group_object(key, value) FROM (
             SELECT j.key, j.value, max(n.time_us + j.id * 1e-6)
-            FROM d_notes AS n
+            FROM (
+                SELECT facts, max(time_us) AS time_us FROM d_notes INDEXED BY d_notes_of_vllm
+                WHERE run_id = a.run_id AND kind = 'vllm' AND trust = 2 AND tag = 'settings'
+                    AND time_us <= said.time_us + 1000000
+                GROUP BY facts
+            ) AS n
             CROSS JOIN json_each(n.facts) AS j
-            WHERE n.run_id = a.run_id AND n.kind = 'vllm' AND n.tag = 'settings'
-                AND n.time_us <= said.time_us + 1000000
             GROUP BY j.key
         )
     ), coalesce(a.settings, '{}')), '{}'),

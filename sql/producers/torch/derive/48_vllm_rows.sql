@@ -2,22 +2,18 @@
 
 INSERT OR IGNORE INTO d_superseded
 SELECT :last, 'cache_lookups', n.id >> 20, n.run_id
-FROM torch_vllm_runs AS r
-CROSS JOIN d_notes AS n ON n.run_id = r.run_id AND n.kind = 'vllm_starts'
+FROM torch_vllm_stored AS n
 WHERE n.id >> 20 NOT IN (SELECT id FROM torch_vllm_starts)
 UNION ALL
 SELECT :last, 'compiles', n.compile_row_id, n.run_id
-FROM torch_vllm_runs AS r
-CROSS JOIN d_notes AS n ON n.run_id = r.run_id AND n.kind = 'vllm_starts'
+FROM torch_vllm_stored AS n
 WHERE n.trust = 2 AND n.id >> 20 NOT IN (SELECT id FROM torch_vllm_starts WHERE is_text);
 
 DELETE FROM d_config_uses
-WHERE (run_id, compile_row_id) IN (
-    SELECT run_id, compile_row_id FROM d_notes
-    WHERE run_id IN torch_vllm_runs AND kind = 'vllm_starts'
-) AND (SELECT f.scope FROM d_configs AS f WHERE f.id = config_id) = 'vllm';
+WHERE (run_id, compile_row_id) IN (SELECT run_id, compile_row_id FROM torch_vllm_stored)
+    AND (SELECT f.scope FROM d_configs AS f WHERE f.id = config_id) = 'vllm';
 
-DELETE FROM d_notes WHERE run_id IN torch_vllm_runs AND kind = 'vllm_starts';
+DELETE FROM d_notes WHERE id IN (SELECT id FROM torch_vllm_stored);
 
 INSERT INTO d_notes (
     id, run_id, process_id, trust, compile_row_id, time_us, kind, name, tag, amount, reason, detail,

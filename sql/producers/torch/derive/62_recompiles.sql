@@ -191,7 +191,7 @@ SET compile_row_id = (
         AND c.compile_id = d_notes.compile_id AND c.id > d_notes.id >> 20
         AND (c.trust = 3) = (d_notes.trust = 3)
 )
-WHERE compile_row_id IS NULL AND id IN (
+WHERE +compile_row_id IS NULL AND id IN (
     SELECT n.id
     FROM d_compiles AS c
     CROSS JOIN d_notes AS n

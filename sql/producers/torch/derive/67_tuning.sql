@@ -44,16 +44,17 @@ WHERE s.name GLOB '*_template_autotuning'
     OR s.name GLOB 'CachingAutotuner.*' AND s.name REGEXP '\..*(?:benchmark|tun)';
 
 -- A round is printed too, with no process named, so its run is all that ties it to the trace.
-WITH rounds AS MATERIALIZED (
-    SELECT id, trust, run_id, name, detail FROM d_notes
-    WHERE kind = 'kernels' AND tag = 'autotune' AND run_id IN (
-        SELECT run_id FROM d_notes
-        WHERE id BETWEEN :first << 20 AND (:last + 1) << 20 AND +kind = 'kernels'
-            AND tag = 'autotune' AND detail NOT GLOB 'CachingAutotuner.*'
-    )
-)
 DELETE FROM d_notes WHERE id IN (
-    SELECT id FROM rounds
-    WHERE trust < 3
-        AND (run_id, name, detail) IN (SELECT run_id, name, detail FROM rounds WHERE trust = 3)
+    SELECT printed.id
+    FROM (
+        SELECT DISTINCT run_id, name, detail FROM d_notes
+        WHERE id BETWEEN :first << 20 AND (:last + 1) << 20 AND +kind = 'kernels' AND tag = 'autotune'
+    ) AS f
+    CROSS JOIN d_notes AS printed INDEXED BY d_notes_of_rounds
+        ON (printed.run_id, printed.name, printed.detail) = (f.run_id, f.name, f.detail)
+    WHERE printed.kind = 'kernels' AND printed.tag = 'autotune' AND printed.trust < 3 AND EXISTS (
+        SELECT 1 FROM d_notes INDEXED BY d_notes_of_rounds
+        WHERE (run_id, name, detail, trust) = (f.run_id, f.name, f.detail, 3)
+            AND kind = 'kernels' AND tag = 'autotune'
+    )
 );

@@ -5,10 +5,8 @@ DELETE FROM torch_touched;
 
 INSERT INTO torch_touched
 SELECT run_id, process_id, compile_id, EXISTS (
-    SELECT 1 FROM d_torch_streams AS own
-    CROSS JOIN d_torch_streams AS text
-        ON text.run_id = own.run_id AND (text.pid = own.pid OR text.pid IS NULL)
-    WHERE own.id = t.process_id AND text.process_id = own.id AND text.id != own.id
+    SELECT 1 FROM d_torch_streams AS text INDEXED BY d_torch_streams_linked
+    WHERE text.process_id = t.process_id AND text.process_id != text.id
 )
 FROM (
     SELECT e.run_id, e.process_id, e.compile_id

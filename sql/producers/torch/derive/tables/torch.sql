@@ -17,6 +17,8 @@ CREATE TABLE d_torch_streams (
     has_logs INTEGER NOT NULL DEFAULT 0 -- some of its answers may come from log messages
 );
 CREATE INDEX d_torch_streams_by_run ON d_torch_streams (run_id, pid);
+CREATE INDEX d_torch_streams_unlinked ON d_torch_streams (run_id) WHERE is_text AND process_id = id;
+CREATE INDEX d_torch_streams_linked ON d_torch_streams (process_id) WHERE process_id != id;
 
 -- Records that later ones refer to by name: 'str N' for an interned file name, 'key K' for the
 -- message that lists a cache key's components.
@@ -100,5 +102,14 @@ CREATE TABLE d_torch_unknown (
     PRIMARY KEY (run_id, name)
 ) WITHOUT ROWID;
 
+-- A report looks for these few among all of a run's artifacts.
+CREATE INDEX d_artifacts_captured ON d_artifacts (run_id) WHERE stage = 'compiled_autograd';
+CREATE INDEX d_artifacts_exported ON d_artifacts (run_id)
+WHERE name IN ('exported_program', 'make_fx_fail_partial');
+
 CREATE INDEX d_artifacts_of_captures ON d_artifacts (run_id, process_id, compile_id)
 WHERE compile_row_id IS NULL AND compile_id GLOB '!*';
+
+CREATE INDEX d_notes_of_vllm ON d_notes (run_id, time_us, tag) WHERE kind = 'vllm' AND trust = 2;
+CREATE INDEX d_notes_of_rounds ON d_notes (run_id, name, detail, trust)
+WHERE kind = 'kernels' AND tag = 'autotune';

@@ -20,7 +20,13 @@ CREATE TEMP TABLE torch_subjects (
     line INTEGER
 );
 
-CREATE TEMP TABLE torch_vllm_runs (run_id INTEGER PRIMARY KEY);
+CREATE TEMP TABLE torch_vllm_processes (process_id INTEGER PRIMARY KEY, run_id INTEGER);
+
+-- Their starts, as far as they were known.
+CREATE TEMP VIEW torch_vllm_stored AS
+SELECT n.*
+FROM torch_vllm_processes AS p
+CROSS JOIN d_notes AS n ON (n.run_id, n.kind, n.process_id) = (p.run_id, 'vllm_starts', p.process_id);
 
 -- What the trace (trust 3) and the messages (2) each say of a process's nth start.
 CREATE TEMP TABLE torch_vllm_accounts (

@@ -150,6 +150,8 @@ CREATE TEMP TABLE torch_new_configs (
     settings TEXT
 );
 
+CREATE TEMP TABLE torch_new_streams (id INTEGER PRIMARY KEY, first_event_id INTEGER);
+
 -- Text logs that met their trace in this slice.
 CREATE TEMP TABLE torch_links (
     run_id INTEGER,
