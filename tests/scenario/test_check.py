@@ -79,6 +79,23 @@ def test_no_check_passes_while_the_answers_are_rebuilt(collector):
     assert rebuild.returncode == 0
 
 
+def test_a_compile_whose_end_is_not_yet_derived_has_not_stopped(collector):
+    process = Process("long").start("0/0", "outer")
+    for frame in range(1, 4000):
+        process.start(f"{frame}/0", f"f{frame}").finish()
+    process.context["frame_id"] = 0
+    process.finish().send(collector)
+    stopped = "SELECT count(*) FROM findings WHERE cause = 'stopped'"
+    assert collector.value(stopped) == 0
+    with subprocess.Popen([BIN / "compilog", "rebuild"], env=collector.env()) as rebuild:
+
+        def rebuilt():
+            assert collector.value(stopped) == 0
+            return rebuild.poll() is not None
+
+        wait_until(rebuilt)
+
+
 def test_a_saved_baseline_judges_another_checkout_in_another_collector(new_collector, tmp_path):
     first, second, saved = new_collector().start(), new_collector().start(), tmp_path / "b.json"
     program("main", (5, "print")).send(first)

@@ -34,5 +34,6 @@ FROM (
     LEFT JOIN open AS o ON o.process_id = p.id
     LEFT JOIN stopped AS c ON c.process_id = p.id
     WHERE p.run_id = :run AND (o.process_id IS NOT NULL OR c.id IS NOT NULL)
+        AND EXISTS (SELECT 1 FROM d_read_processes WHERE id = p.id)
     ORDER BY p.rank, p.id
 );

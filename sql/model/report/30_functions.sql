@@ -12,7 +12,7 @@ SELECT
     named(name) || iif(
         sum(phase = 'forward') > 1, ', ' || counted(sum(phase = 'forward'), 'compile'), ''
     ) AS _text
-FROM d_timed_compiles
+FROM d_spent_compiles
 WHERE run_id = :run AND spent_us IS NOT NULL AND source NOT IN d_builders
 GROUP BY name, file, line
 ORDER BY 5 DESC, name
