@@ -7,34 +7,38 @@ WITH causes AS MATERIALIZED (
     SELECT position, cause, pattern, text FROM d_causes WHERE run_id = :run AND topics = 'recompile'
 ), remedies AS MATERIALIZED (
     SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
-), later_costs AS MATERIALIZED (
-    SELECT (
-        SELECT max(k.id) FROM d_compiles AS k
-        WHERE (k.run_id, k.process_id, k.compile_id) = (c.run_id, c.process_id, c.compile_id)
-            AND k.phase = 'forward' AND k.trust = c.trust AND k.id < c.id
-    ) AS id, total(duration_us) AS cost_us
-    FROM d_own_compiles AS c
-    WHERE run_id = :run AND phase != 'forward'
-    GROUP BY 1
-), unlogged AS MATERIALIZED (
-    SELECT note_id, recompiles FROM d_unlogged WHERE run_id = :run
+), counts AS (
+    SELECT id, sum(count) AS count FROM (
+        SELECT id, 1 AS count FROM d_notes WHERE run_id = :run AND kind = 'recompiles'
+        UNION ALL
+        SELECT note_id, recompiles FROM d_unlogged WHERE run_id = :run
+    )
+    GROUP BY id
 ), logged AS (
     SELECT
         r.id, r.process_id, r.compile_row_id, r.event_id, r.name, r.file, r.line, r.reason,
-        r.guard_source, r.hit_limit, 1 + coalesce(u.recompiles, 0) AS count, n.facts,
+        r.guard_source, r.hit_limit, u.count, n.facts,
         json_array(r.name, r.file, r.line) AS place,
         (
             SELECT t.name FROM d_tests AS t
             WHERE t.run_id = :run AND t.process_id = r.process_id AND t.id < r.id >> 20
             ORDER BY t.id DESC
         ) AS test,
-        coalesce(c.duration_us, 0) + coalesce(l.cost_us, 0) AS cost_us
-    FROM recompiles AS r
+        coalesce(c.duration_us, 0) + (
+            SELECT total(l.duration_us) FROM d_compiles AS l INDEXED BY d_compiles_by_key
+            WHERE (l.run_id, l.process_id, l.compile_id) = (c.run_id, c.process_id, c.compile_id)
+                AND c.phase = 'forward' AND l.phase IN ('backward', 'runtime') AND l.trust = c.trust
+                AND l.parent_id IS NULL AND l.id BETWEEN c.id AND coalesce((
+                    SELECT min(k.id) FROM d_compiles AS k
+                    WHERE (k.run_id, k.process_id, k.compile_id) = (c.run_id, c.process_id, c.compile_id)
+                        AND k.phase = 'forward' AND k.trust = c.trust AND k.id > c.id
+                ), 1 << 62)
+        ) AS cost_us
+    FROM counts AS u
+    CROSS JOIN recompiles AS r ON r.id = u.id
     CROSS JOIN d_notes AS n ON n.id = r.id
     LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
-    LEFT JOIN unlogged AS u ON u.note_id = r.id
-    LEFT JOIN later_costs AS l ON l.id = c.id
-    WHERE r.run_id = :run AND in_scope(r.process_id, r.time_us)
+    WHERE in_scope(r.process_id, r.time_us)
 ), each AS MATERIALIZED (
     -- A function's recompiles in two tests are two findings.
     SELECT *, place || coalesce(test, '') AS code FROM logged
