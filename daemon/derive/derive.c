@@ -288,6 +288,7 @@ void derive_meter_end(struct derive *derive)
 void derive_rest(struct derive *derive)
 {
     scripts_rest(derive->scripts);
+    meter_reset(&derive->meter);
 }
 
 struct derive *derive_new(struct db *db, const struct embedded_file *files)

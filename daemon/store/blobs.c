@@ -229,11 +229,11 @@ static struct blob blob_add(struct blobs *blobs, struct span bytes, int64_t hash
 /* Each run that uses a blob is charged for it, since any of them may be the last. */
 static void use_note(struct db *db, int64_t id, struct blob_use use)
 {
-    db_run(db, "blob_use", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
+    db_run(db, "blob_use_renew", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
     if (sqlite3_changes(db->handle))
-        *use.stored_bytes += charge_blob(db_run(db, "blob_size", "i", id));
-    else
-        db_run(db, "blob_use_renew", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
+        return;
+    db_run(db, "blob_use", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
+    *use.stored_bytes += charge_blob(db_run(db, "blob_size", "i", id));
 }
 
 bool blobs_reuse(struct blobs *blobs, int64_t id, struct blob_use use)

@@ -27,10 +27,15 @@ bool db_open(struct db *db, const char *path, int flags)
     return db_check(db, sqlite3_busy_timeout(db->handle, DB_BUSY_MS));
 }
 
-void db_close(struct db *db)
+void db_rest(struct db *db)
 {
     while (db->statement_count)
         sqlite3_finalize(db->statements[--db->statement_count].statement);
+}
+
+void db_close(struct db *db)
+{
+    db_rest(db);
     sqlite3_close(db->handle);
     db->handle = NULL;
 }

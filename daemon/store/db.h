@@ -41,6 +41,9 @@ void db_library_start(void);
 bool db_open(struct db *db, const char *path, int flags);
 void db_close(struct db *db);
 
+/* Frees the named statements. They come back when needed. */
+void db_rest(struct db *db);
+
 /* Notes `code` unless it means success. Returns whether the connection is still sound. */
 bool db_check(struct db *db, int code);
 void db_fail(struct db *db, int code, const char *format, ...)

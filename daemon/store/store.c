@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "daemon/base/functions/functions.h"
+#include "daemon/base/functions/regex.h"
 #include "daemon/base/memory.h"
 #include "daemon/store/blob_functions.h"
 #include "daemon/store/migrate.h"
@@ -145,10 +146,13 @@ void store_rest(struct store *store)
     sqlite3_db_release_memory(store->db.handle);
 }
 
+/* What was made during a load lies scattered over the heap, and each piece keeps a page resident. */
 void store_sleep(struct store *store)
 {
     derive_rest(store->derive);
     db_reset(&store->db);
+    db_rest(&store->db);
+    regex_register(store->db.handle); /* in place of the functions that hold compiled patterns */
 }
 
 json_t *store_command(struct store *store, const json_t *request)

@@ -1,15 +1,22 @@
 -- The derive engine's own statements. Each follows its name.
 
 -- name: shape_columns
+WITH tables AS MATERIALIZED (
+    SELECT name, wr FROM pragma_table_list
+    WHERE schema = 'main' AND type = 'table' AND name GLOB 'd_*'
+        AND name NOT IN ('d_run_bytes', 'd_pieces')
+), indexed AS MATERIALIZED (
+    SELECT t.name, i.seq, x.cid
+    FROM tables AS t
+    CROSS JOIN pragma_index_list(t.name, 'main') AS i
+    CROSS JOIN pragma_index_xinfo(i.name, 'main') AS x
+    WHERE i.origin != 'pk' OR NOT t.wr
+)
 SELECT t.name, c.name, c.pk > 0,
-    (SELECT count(*) FROM pragma_index_list(t.name, 'main') WHERE origin != 'pk' OR NOT t.wr),
-    (SELECT count(*) FROM pragma_index_list(t.name, 'main') AS i
-        CROSS JOIN pragma_index_xinfo(i.name, 'main') AS x
-        WHERE x.cid = c.cid AND (i.origin != 'pk' OR NOT t.wr))
-FROM pragma_table_list AS t
-CROSS JOIN pragma_table_info(t.name, 'main') AS c
-WHERE t.schema = 'main' AND t.type = 'table' AND t.name GLOB 'd_*'
-    AND t.name NOT IN ('d_run_bytes', 'd_pieces');
+    (SELECT count(DISTINCT seq) FROM indexed AS x WHERE x.name = t.name),
+    (SELECT count(*) FROM indexed AS x WHERE x.name = t.name AND x.cid = c.cid)
+FROM tables AS t
+CROSS JOIN pragma_table_info(t.name, 'main') AS c;
 
 -- name: run_bytes_add
 INSERT INTO d_run_bytes (run_id, part, bytes) VALUES (?1, ?3, max(?2, 0))

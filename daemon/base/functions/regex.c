@@ -18,7 +18,7 @@
 #include <string.h>
 
 enum {
-    CACHE_PATTERNS = 128,
+    CACHE_PATTERNS = 512, /* more than the derive steps have, or each slice would compile them */
     WORK_PER_SEARCH = 100,
     WORK_PER_ITEM = 20,
     /* What one call may do. A pattern that reads its text once stays far below it. */
