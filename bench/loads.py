@@ -13,6 +13,7 @@ from harness import ROOT, output
 from servers import collector
 
 CORPUS = Path(os.environ.get("COMPILOG_CORPUS", ROOT.parent / "shared/corpus"))
+BUNDLED = {"torch": "torch", "vllm": "paths/vllm_*"}
 BYE = '{"bye":1}\n'
 START_US = 1_798_000_000_000_000
 # Stand in the traces' lines where each copy differs.
@@ -61,7 +62,7 @@ def trace_files(directory: Path, family: str = "torch") -> list[Path]:
     """The optional corpus of traces, or else the bundled ones, unpacked into `directory`."""
     if (CORPUS / family).exists():
         return sorted((CORPUS / family).rglob("dedicated_log*"))
-    for packed in (ROOT / "tests/fixtures" / family).rglob("dedicated_log*.zst"):
+    for packed in (ROOT / "tests/fixtures").glob(f"{BUNDLED[family]}/**/dedicated_log*.zst"):
         subprocess.run(["zstd", "-qdf", packed, "-o", directory / packed.stem], check=True)
     return sorted(directory.glob("dedicated_log*"))
 
