@@ -9,6 +9,7 @@ import clients
 import footprint
 import forward
 import growth
+import huge_store
 import job_log
 import large_store
 import rates
@@ -27,7 +28,9 @@ PARTS: dict[str, Callable[[int], None]] = {
     "large-store": large_store.measure,
     "forward": forward.measure,
     "web": web.measure,
+    "huge-store": huge_store.measure,
 }
+USUAL_PARTS = [name for name in PARTS if name != "huge-store"]
 
 
 def main() -> None:
@@ -40,7 +43,7 @@ def main() -> None:
 
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    for name in options.parts or PARTS:
+    for name in options.parts or USUAL_PARTS:
         PARTS[name](options.passes)
 
 

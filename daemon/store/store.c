@@ -146,7 +146,7 @@ void store_rest(struct store *store)
     sqlite3_db_release_memory(store->db.handle);
 }
 
-/* What was made during a load lies scattered over the heap, and each piece keeps a page resident. */
+/* What a load left lies scattered over the heap, and each piece keeps a page resident. */
 void store_sleep(struct store *store)
 {
     derive_rest(store->derive);
