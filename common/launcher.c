@@ -136,7 +136,8 @@ static bool slurm(struct launch_place *place)
 
 static uint64_t hash_process(const struct process_facts *process)
 {
-    return launcher_hash(LAUNCHER_HASH ^ process->started, &process->pid, sizeof process->pid);
+    uint64_t facts[] = {process->started, (uint64_t)process->pid};
+    return launcher_hash(LAUNCHER_HASH, facts, sizeof facts);
 }
 
 /* Its log directory is made afresh at each launch, and kept over restarts. */

@@ -39,6 +39,12 @@ def test_the_commands_of_a_step_are_apart_and_each_joins_its_own_on_other_nodes(
     assert [len(node.rows(KEYS)) for node in nodes] == [3, 2]
 
 
+def test_commands_with_neighbouring_pids_and_start_times_are_apart(collector):
+    loop = "for _ in $(seq 200); do compilog run true; done"
+    run("sh", "-c", loop, env=collector.env(**STEP, SLURM_PROCID=0))
+    assert len(collector.rows(KEYS)) == 200
+
+
 def test_a_step_is_known_by_its_cluster_job_step_and_requeue(collector):
     first, rank = emit(collector, **STEP, SLURM_PROCID=1)
     assert (first, rank) == ("slurm-a-7.0", 1)
