@@ -28,7 +28,7 @@ def idle(server: Compilog) -> str:
     time.sleep(IDLE_SECONDS)
     woken = wake_ups(server) - before
     memory = f"{server.megabytes('VmRSS'):.1f} MB, {server.megabytes('RssAnon'):.1f} MB its own"
-    return f"{memory}; {woken} wake-ups in {IDLE_SECONDS} s"
+    return f"{memory}; wake-ups in {IDLE_SECONDS} s: {woken}"
 
 
 def delay(server: Compilog) -> str:
