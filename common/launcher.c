@@ -134,10 +134,10 @@ static bool slurm(struct launch_place *place)
     return true;
 }
 
-static uint64_t hash_process(const struct process_facts *process)
+uint64_t launcher_hash_process(uint64_t hash, const struct process_facts *process)
 {
     uint64_t facts[] = {process->started, (uint64_t)process->pid};
-    return launcher_hash(LAUNCHER_HASH, facts, sizeof facts);
+    return launcher_hash(hash, facts, sizeof facts);
 }
 
 /* Its log directory is made afresh at each launch, and kept over restarts. */
@@ -152,9 +152,9 @@ static uint64_t torchrun_agent(const char *id)
     struct process_facts process = {.parent = getppid()};
     for (int i = 0; i < MAX_ANCESTORS && process_read(process.parent, &process); i++)
         if (launcher_is_named(process.argv))
-            return hash_process(&process);
+            return launcher_hash_process(LAUNCHER_HASH, &process);
     bool nameless = strcmp(id, "none") == 0 && process_read(getppid(), &process);
-    return nameless ? hash_process(&process) : LAUNCHER_HASH;
+    return nameless ? launcher_hash_process(LAUNCHER_HASH, &process) : LAUNCHER_HASH;
 }
 
 static bool torchrun_spans_nodes(void)

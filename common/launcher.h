@@ -6,6 +6,7 @@
 #define COMMON_LAUNCHER_H
 
 #include "common/buf.h"
+#include "common/process.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,6 +28,9 @@ long launcher_number(const char *name);
 /* FNV-1a, going on from `hash`. Start with LAUNCHER_HASH. */
 #define LAUNCHER_HASH UINT64_C(0xcbf29ce484222325)
 uint64_t launcher_hash(uint64_t hash, const void *bytes, size_t len);
+
+/* Goes on with what tells a process from any other: pids repeat. */
+uint64_t launcher_hash_process(uint64_t hash, const struct process_facts *process);
 
 /*
  * Fills `place` from the launcher that spans the most, or returns false outside all. `dir` is as

@@ -68,8 +68,7 @@ static void put_command(struct launch_place *place, const char *dir, const char 
     buf_printf(&place->key, "-%s", name);
     struct tally_entry entry = {
         .launch = launcher_hash(LAUNCHER_HASH, place->key.data, place->key.len), .task = task};
-    uint64_t facts[] = {entry.launch, task, command->started, (uint64_t)command->pid};
-    entry.command = launcher_hash(LAUNCHER_HASH, facts, sizeof facts);
+    entry.command = launcher_hash_process(launcher_hash(entry.launch, &task, sizeof task), command);
     int count = tally_count(dir, &entry);
     if (count > 1)
         buf_printf(&place->key, "-%d", count);
