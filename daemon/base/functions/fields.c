@@ -36,6 +36,7 @@ struct table {
 struct cursor {
     sqlite3_vtab_cursor base;
     bool done;
+    bool needs_repair;
     struct buf copies; /* an argument lasts only for the call that gets it */
     struct span values[JSON_MAX_PICKS];
 };
@@ -126,7 +127,8 @@ static int cursor_close(sqlite3_vtab_cursor *base)
 
 static struct span span_of_value(sqlite3_value *value)
 {
-    const char *text = (const char *)sqlite3_value_text(value);
+    /* As text, it would be copied to give it a NUL. */
+    const char *text = sqlite3_value_blob(value);
     return (struct span){text, (size_t)sqlite3_value_bytes(value)};
 }
 
@@ -163,7 +165,7 @@ static int cursor_start(sqlite3_vtab_cursor *base, int plan, const char *plan_te
     if (within.data)
         json_pick(text, &within, 1, &text);
     work_charge((int64_t)text.len);
-    json_pick(text, table->paths, table->count, cursor->values);
+    cursor->needs_repair = json_pick(text, table->paths, table->count, cursor->values);
     cursor->done = false;
     return values_keep(cursor, table->count);
 }
@@ -190,7 +192,9 @@ static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out)
 static void result_scalar(sqlite3_context *context, struct span json)
 {
     int64_t integer;
-    if (json.data[0] == '"') {
+    if (json.data[0] == '"' && !memchr(json.data, '\\', json.len)) {
+        sqlite3_result_text64(context, json.data + 1, json.len - 2, SQLITE_TRANSIENT, SQLITE_UTF8);
+    } else if (json.data[0] == '"') {
         struct buf text = {0};
         json_unescape(&text, json);
         function_return_text(context, &text);
@@ -211,13 +215,19 @@ static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, in
     if (index < 0 || !cursor->values[index].data)
         return SQLITE_OK;
 
-    struct buf json = {0};
-    json_repair(&json, cursor->values[index]);
-    if (json.failed || table->as_json[index] || json.data[0] == '{' || json.data[0] == '[')
-        function_return_text(context, &json);
+    struct span json = cursor->values[index];
+    struct buf repaired = {0};
+    if (cursor->needs_repair) {
+        json_repair(&repaired, json);
+        json = (struct span){repaired.data, repaired.len};
+    }
+    if (repaired.failed)
+        sqlite3_result_error_nomem(context);
+    else if (table->as_json[index] || json.data[0] == '{' || json.data[0] == '[')
+        sqlite3_result_text(context, json.data, -1, SQLITE_TRANSIENT);
     else
-        result_scalar(context, (struct span){json.data, json.len});
-    buf_free(&json);
+        result_scalar(context, json);
+    buf_free(&repaired);
     return SQLITE_OK;
 }
 

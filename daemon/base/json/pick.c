@@ -9,6 +9,7 @@ struct search {
     struct json_scan scan;
     const struct span *paths;
     struct span *values;
+    bool needs_repair;
 };
 
 /* Sets of paths, a bit for each. */
@@ -40,6 +41,7 @@ static void object_search(struct search *search, uint64_t wanted, size_t at, int
 {
     struct json_scan *scan = &search->scan;
     for (struct span key = {0}; !scan->error && json_scan_key(scan, &key);) {
+        bool key_needs_repair = scan->needs_repair;
         struct span name = {key.data + 1, key.len - 2};
         struct match match = paths_match(search->paths, wanted, at, name);
         wanted &= ~(match.ending | match.going_on);
@@ -50,19 +52,21 @@ static void object_search(struct search *search, uint64_t wanted, size_t at, int
         else
             json_scan_value(scan, depth, &value);
         value.len = (size_t)(scan->p - value.data);
+        search->needs_repair |= key_needs_repair || scan->needs_repair;
         for (; match.ending; match.ending &= match.ending - 1)
             search->values[__builtin_ctzll(match.ending)] = value;
     }
 }
 
-void json_pick(struct span text, const struct span *paths, size_t count, struct span *values)
+bool json_pick(struct span text, const struct span *paths, size_t count, struct span *values)
 {
     assert(count <= JSON_MAX_PICKS);
     memset(values, 0, count * sizeof *values);
     if (!text.data)
-        return;
-    struct search search = {json_scan_of(text), paths, values};
+        return false;
+    struct search search = {json_scan_of(text), paths, values, false};
     object_search(&search, (UINT64_C(1) << count) - 1, 0, 1);
     if (!json_scan_finish(&search.scan))
         memset(values, 0, count * sizeof *values);
+    return search.needs_repair;
 }

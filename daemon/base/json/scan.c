@@ -6,6 +6,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define ONES UINT64_C(0x0101010101010101)
 
@@ -94,10 +97,19 @@ static bool scan_unit_escape(struct json_scan *scan)
     return true;
 }
 
-/* Passes printable ASCII other than a quote or backslash, eight bytes at a time. */
+/* Passes printable ASCII other than a quote or backslash, many bytes at a time. */
 static inline const char *skip_plain(const char *p, const char *end)
 {
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#ifdef __SSE2__
+    for (; end - p >= 16; p += 16) {
+        __m128i bytes = _mm_loadu_si128((const void *)p);
+        int stops = _mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) |
+                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+        if (stops)
+            return p + __builtin_ctz((unsigned)stops);
+    }
+#elif __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
     for (uint64_t word; end - p >= 8; p += 8) {
         memcpy(&word, p, sizeof word);
         uint64_t stops = (word | (word - ONES * ' ') | ((word ^ ONES * '"') - ONES) |

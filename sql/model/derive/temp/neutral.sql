@@ -78,5 +78,3 @@ BEGIN
     DELETE FROM d_open_compiles
     WHERE NEW.kind = 'compile_end' AND id = (SELECT row_id FROM neutral_records WHERE id = NEW.id);
 END;
-
-CREATE TEMP TABLE neutral_keys (id INTEGER PRIMARY KEY, chunks TEXT);

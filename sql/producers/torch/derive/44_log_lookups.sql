@@ -7,19 +7,20 @@ FROM torch_events
 WHERE message GLOB 'Autograd graph cache hash details *'
     OR message GLOB 'FX graph cache hash details *';
 
+DELETE FROM torch_logged_lookups;
+
 -- An earlier message lists the key's components.
-INSERT INTO torch_lookups
+INSERT INTO torch_logged_lookups
 SELECT
-    id, 2, iif(message REGEXP '^(?:Bypassing )?(?i:fx)', 'fx_graph', 'aot_autograd'),
+    id, iif(message REGEXP '^(?:Bypassing )?(?i:fx)', 'fx_graph', 'aot_autograd'),
     coalesce(regexp_extract(message, '^[^\n]* cache (hit|miss) for key'), 'bypass'),
     key,
     regexp_extract(message, '(?s)^Bypassing [^\n]*?(?:due to: (.*)|because ''(.*)'')'),
-    NULL,
     (
-        SELECT json_chunks(regexp_all(
+        SELECT regexp_all(
             whole_payload(r.payload, r.payload_blob),
             '(?ms)^\[[a-z0-9]{40,}\] .*?(?=\n\[[a-z0-9]{40,}\] |\z)'
-        ))
+        )
         FROM raw_events AS r
         WHERE r.id = (
             SELECT max(n.event_id) FROM d_torch_names AS n

@@ -54,27 +54,14 @@ FROM torch_vllm_starts
 WHERE settings IS NOT NULL AND compile_row_id IS NOT NULL;
 
 UPDATE torch_vllm_starts
-SET chunks = (
-    SELECT json_chunks(json_group_array(printf('[%s] %s: %s', lower(hex(digest(text))), key, text)))
+SET chunks = store_key(run_id, (
+    SELECT json_group_array(printf('[%s] %s: %s', lower(hex(digest(text))), key, text))
     FROM (
         SELECT key, iif(type IN ('true', 'false', 'null'), type, value) AS text
         FROM json_each(settings)
         ORDER BY key
     )
-);
-
-INSERT OR IGNORE INTO d_chunks (digest, items)
-SELECT digest(k.value), k.value FROM torch_vllm_starts AS s CROSS JOIN json_each(s.chunks) AS k;
-
-UPDATE torch_vllm_starts
-SET chunks = (
-    SELECT nullif(json_group_array(c.id), '[]')
-    FROM json_each(chunks) AS k
-    CROSS JOIN d_chunks AS c ON c.digest = digest(k.value)
-);
-
-INSERT OR IGNORE INTO d_chunk_uses
-SELECT s.run_id, k.value FROM torch_vllm_starts AS s CROSS JOIN json_each(s.chunks) AS k;
+));
 
 REPLACE INTO d_cache_lookups (
     id, run_id, process_id, compile_id, compile_row_id, time_us, cache, state, direction, tier,

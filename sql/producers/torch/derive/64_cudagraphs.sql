@@ -45,10 +45,10 @@ INSERT INTO d_notes (
 SELECT
     e.id << 20, e.run_id, e.process_id, l.trust, e.compile_id, e.compile_row_id, e.time_us,
     'cudagraphs', 'asked',
-    iif(l.components REGEXP 'device\(type=''(?!cpu)', NULL, 'none of its inputs is on a GPU')
+    iif(l.has_gpu_input, NULL, 'none of its inputs is on a GPU')
 FROM torch_lookups AS l
 CROSS JOIN torch_events AS e ON e.id = l.id
-WHERE l.cache = 'fx_graph' AND instr(l.components, '[triton.cudagraphs]: True"');
+WHERE l.has_gpu_input IS NOT NULL;
 
 INSERT INTO d_notes (
     id, run_id, process_id, trust, compile_id, compile_row_id, time_us, kind, tag, amount

@@ -128,7 +128,18 @@ CREATE TEMP TABLE torch_lookups (
     key TEXT,
     reason TEXT,
     saved_us INTEGER,
-    components TEXT -- from json_chunks()
+    chunks TEXT,
+    is_backward INTEGER,
+    has_gpu_input INTEGER -- NULL unless its key asks for CUDA graphs
+);
+
+CREATE TEMP TABLE torch_logged_lookups (
+    id INTEGER PRIMARY KEY,
+    cache TEXT,
+    state TEXT,
+    key TEXT,
+    reason TEXT,
+    components TEXT
 );
 
 -- Texts that say why CUDA graphs were skipped.
