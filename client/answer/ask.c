@@ -41,7 +41,7 @@ json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *
     return rows ? rows : json_array();
 }
 
-json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
+static const struct embedded_file *file_named(const char *name)
 {
     char *path = memory_format("reports/%s.sql", name);
     const struct embedded_file *file = embedded_find(client_sql, path);
@@ -49,7 +49,17 @@ json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
         file = embedded_find(client_sql, path + strlen("reports/"));
     free(path);
     assert(file);
-    return ask_file(asker, file, params);
+    return file;
+}
+
+json_t *ask_rows(struct asker *asker, const char *name, json_t *params)
+{
+    return ask_file(asker, file_named(name), params);
+}
+
+void ask_ahead(struct asker *asker, const char *name, json_t *params)
+{
+    query_ahead(asker->session, file_named(name)->text, params);
 }
 
 json_t *rows_without_layout(json_t *rows)
@@ -85,6 +95,7 @@ json_t *ask_row(struct asker *asker, const char *name, json_t *params)
 
 json_t *ask_finish(const struct asker *asker, json_t *answer)
 {
+    query_forget_ahead(asker->session);
     if (!asker->failed)
         return answer;
     json_decref(answer);

@@ -28,6 +28,9 @@ json_t *ask_rows(struct asker *asker, const char *name, json_t *params);
 json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *params);
 void row_parse_json_columns(json_t *row);
 
+/* Begins on a slow question, which ask_rows() or ask_file() will put later. Takes `params`. */
+void ask_ahead(struct asker *asker, const char *name, json_t *params);
+
 /* Removes the columns that are for sections alone, and returns `rows`. */
 json_t *rows_without_layout(json_t *rows);
 

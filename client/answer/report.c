@@ -4,6 +4,11 @@
 #include "client/answer/reports.h"
 #include "common/text.h"
 
+enum {
+    /* From this size on, a query takes longer than the start of a worker. */
+    LARGE_RUN_EVENTS = 20000
+};
+
 json_t *run_summary(struct asker *asker, const json_t *run)
 {
     json_t *summary = ask_row(asker, "summary", params_for_run(run));
@@ -71,6 +76,11 @@ json_t *report_build(struct query_session *session, json_t *run)
 {
     struct asker asker = {.session = session};
     json_t *report = answer_begin(&asker);
+    /* While deriving lags, the gaps must be read first, to say how much the rest may lack. */
+    if (asker.caught_up && row_integer(run, "event_count") >= LARGE_RUN_EVENTS) {
+        ask_ahead(&asker, "findings", params_for_run(run));
+        ask_ahead(&asker, "model/report/20_phases", params_for_run(run));
+    }
     answer_add_gaps(&asker, report, run, GAPS_ALL, false);
     json_t *summary = run_summary(&asker, run);
     json_object_set_new(report, "run", run_heading(run));

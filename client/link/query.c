@@ -1,6 +1,7 @@
 /* query.c: a client of the query socket. */
 #include "client/link/query.h"
 
+#include "client/link/ahead.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/utf8.h"
@@ -25,6 +26,7 @@ enum {
 struct query_session {
     const struct collector *collector;
     struct channel channel;
+    struct ahead *ahead;
     int64_t used_us;
     int64_t timeout_ms;
     int64_t deadline_us;
@@ -56,6 +58,7 @@ void query_session_free(struct query_session *session)
     if (!session)
         return;
     channel_close(&session->channel);
+    ahead_drop_all(&session->ahead);
     json_decref(session->scope);
     buf_free(&session->error);
     free(session);
@@ -104,22 +107,26 @@ static void begin_call(struct query_session *session)
         session->deadline_us = clock_steady_us() + session->timeout_ms * US_PER_MS + GRACE_US;
 }
 
-static int connect_if_needed(struct query_session *session)
+static int channel_open(struct query_session *session, struct channel *channel)
 {
     static const char opening[] = "{\"command\":\"sql\"}\n";
-    if (session->channel.fd >= 0 && clock_steady_us() - session->used_us < REUSE_WITHIN_US)
-        return 0;
-
-    channel_close(&session->channel);
+    channel_close(channel);
     int fd = collector_connect(session->collector, COLLECTOR_QUERY, session->deadline_us,
                                &session->error);
     if (fd < 0)
         return fd;
-    session->channel.fd = fd;
+    channel->fd = fd;
     /* If this fails, so does the read of the answer, which may still hold the collector's reason.
      */
-    channel_write(&session->channel, opening, sizeof opening - 1, session->deadline_us);
+    channel_write(channel, opening, sizeof opening - 1, session->deadline_us);
     return 0;
+}
+
+static int connect_if_needed(struct query_session *session)
+{
+    if (session->channel.fd >= 0 && clock_steady_us() - session->used_us < REUSE_WITHIN_US)
+        return 0;
+    return channel_open(session, &session->channel);
 }
 
 static int explain_break(struct query_session *session, int err)
@@ -202,31 +209,61 @@ static int take_line(struct query_session *session, json_t *line, const struct q
     return err;
 }
 
-int query_stream(struct query_session *session, const char *sql, json_t *params,
-                 const struct query_sink *sink)
+/* Takes `line`, the answer's first, or NULL if that is still to be read. */
+static int read_answer(struct query_session *session, struct channel *channel, json_t *line,
+                       const struct query_sink *sink)
+{
+    enum answer_state state = AWAITING_COLUMNS;
+    int err = 0;
+    for (; !err && state != ANSWERED; line = NULL) {
+        err = line ? 0 : channel_receive(channel, session->deadline_us, &line);
+        err = err < 0 ? explain_break(session, err) : take_line(session, line, sink, &state);
+        json_decref(line);
+    }
+    return err;
+}
+
+static json_t *request_of(const struct query_session *session, const char *sql, json_t *params)
 {
     json_t *request = memory_check(json_pack("{s:o, s:o*, s:O*}", "sql", query_string(sql),
                                              "params", params, "scope", session->scope));
     if (session->timeout_ms)
         json_object_set_new(request, "timeout_ms", json_integer(session->timeout_ms));
-    begin_call(session);
+    return request;
+}
 
-    enum answer_state state = AWAITING_COLUMNS;
-    json_t *line = NULL;
-    int err = ask(session, request, &line);
-    json_decref(request);
-    while (!err) {
-        err = take_line(session, line, sink, &state);
-        json_decref(line);
-        if (err < 0 || state == ANSWERED)
-            break;
-        err = channel_receive(&session->channel, session->deadline_us, &line);
+void query_ahead(struct query_session *session, const char *sql, json_t *params)
+{
+    struct channel channel = {.fd = -1};
+    begin_call(session);
+    channel_open(session, &channel);
+    ahead_send(&session->ahead, channel, request_of(session, sql, params));
+}
+
+void query_forget_ahead(struct query_session *session)
+{
+    ahead_drop_all(&session->ahead);
+}
+
+int query_stream(struct query_session *session, const char *sql, json_t *params,
+                 const struct query_sink *sink)
+{
+    json_t *request = request_of(session, sql, params);
+    struct channel begun;
+    int err;
+    begin_call(session);
+    if (ahead_take(&session->ahead, request, &begun)) {
+        err = read_answer(session, &begun, NULL, sink);
+        channel_close(&begun);
+    } else {
+        json_t *first = NULL;
+        err = ask(session, request, &first);
+        err = err < 0 ? err : read_answer(session, &session->channel, first, sink);
         if (err < 0)
-            explain_break(session, err);
+            channel_close(&session->channel);
+        session->used_us = clock_steady_us();
     }
-    if (err < 0)
-        channel_close(&session->channel);
-    session->used_us = clock_steady_us();
+    json_decref(request);
     return err;
 }
 

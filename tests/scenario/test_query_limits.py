@@ -1,9 +1,11 @@
 """What a query cannot do to the collector."""
 
 import random
+import uuid
 
 import pytest
 from rig import wait_until
+from torch_scenarios import BUNDLED, answer, load
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 
@@ -131,3 +133,22 @@ def test_a_parked_query_cannot_grow_the_wal_without_bound(new_collector):
         assert "query.max_wal_size" in parked.receive()["error"]
     wait_until(lambda: collector.status()["wal_bytes"] < 2 << 20, "the WAL to shrink")
     assert collector.value("SELECT count(*) FROM events") == 41
+
+
+def test_a_large_report_is_the_same_with_one_worker_as_with_several(new_collector):
+    """With several, its slowest queries run beside the others."""
+    collector = new_collector().start()
+    [trace] = (BUNDLED / "2.13.0/recompiles").glob("*.log.zst")
+    load(collector, "job", trace)
+    wanted = answer(collector, "report")
+    hello = {"hello": 1, "stream": uuid.uuid4().hex, "run": collector.value("SELECT key FROM runs")}
+    collector.send(hello, *[{"kind": "filler"}] * 20_000, {"bye": 1})
+
+    reports = [answer(collector, "report")]
+    collector.stop()
+    reports.append(answer(collector.start("--set", "query.max_workers=1"), "report"))
+
+    assert wanted["findings"] and wanted["phases"]
+    for report in reports:
+        assert report["run"]["event_count"] > 20_000
+        assert (report["findings"], report["phases"]) == (wanted["findings"], wanted["phases"])

@@ -8,49 +8,47 @@ WITH causes AS MATERIALIZED (
 ), remedies AS MATERIALIZED (
     SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
 ), counts AS (
-    SELECT id, sum(count) AS count FROM (
-        SELECT id, 1 AS count FROM d_notes WHERE run_id = :run AND kind = 'recompiles'
+    SELECT id, sum(count) AS count, total(backward_us) AS backward_us FROM (
+        SELECT id, 1 AS count, 0 AS backward_us FROM d_notes WHERE run_id = :run AND kind = 'recompiles'
         UNION ALL
-        SELECT note_id, recompiles FROM d_unlogged WHERE run_id = :run
+        SELECT note_id, recompiles, 0 FROM d_unlogged WHERE run_id = :run
+        UNION ALL
+        -- Compile ids repeat, so a backward belongs to the last forward before it.
+        SELECT n.id, 0, l.duration_us
+        FROM d_compiles AS l INDEXED BY d_compiles_by_key
+        CROSS JOIN d_notes AS n ON n.kind = 'recompiles' AND n.compile_row_id = (
+            SELECT max(k.id) FROM d_compiles AS k INDEXED BY d_compiles_by_key
+            WHERE (k.run_id, k.process_id, k.compile_id) = (l.run_id, l.process_id, l.compile_id)
+                AND k.phase = 'forward' AND k.trust = l.trust AND k.id < l.id
+        )
+        WHERE l.run_id = :run AND l.phase IN ('backward', 'runtime') AND l.parent_id IS NULL
     )
     GROUP BY id
-), logged AS (
+), each AS MATERIALIZED (
+    -- A function's recompiles in two tests are two findings.
     SELECT
-        r.id, r.process_id, r.compile_row_id, r.event_id, r.name, r.file, r.line, r.reason,
-        r.guard_source, r.hit_limit, u.count, n.facts,
-        json_array(r.name, r.file, r.line) AS place,
-        (
+        r.id, r.process_id, r.hit_limit, u.count, r.name, r.reason, n.facts,
+        coalesce(c.duration_us, 0) + u.backward_us AS cost_us,
+        json_array(r.name, r.file, r.line, (
             SELECT t.name FROM d_tests AS t
             WHERE t.run_id = :run AND t.process_id = r.process_id AND t.id < r.id >> 20
             ORDER BY t.id DESC
-        ) AS test,
-        coalesce(c.duration_us, 0) + (
-            SELECT total(l.duration_us) FROM d_compiles AS l INDEXED BY d_compiles_by_key
-            WHERE (l.run_id, l.process_id, l.compile_id) = (c.run_id, c.process_id, c.compile_id)
-                AND c.phase = 'forward' AND l.phase IN ('backward', 'runtime') AND l.trust = c.trust
-                AND l.parent_id IS NULL AND l.id BETWEEN c.id AND coalesce((
-                    SELECT min(k.id) FROM d_compiles AS k
-                    WHERE (k.run_id, k.process_id, k.compile_id) = (c.run_id, c.process_id, c.compile_id)
-                        AND k.phase = 'forward' AND k.trust = c.trust AND k.id > c.id
-                ), 1 << 62)
-        ) AS cost_us
+        )) AS code
     FROM counts AS u
     CROSS JOIN recompiles AS r ON r.id = u.id
     CROSS JOIN d_notes AS n ON n.id = r.id
     LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
     WHERE in_scope(r.process_id, r.time_us)
-), each AS MATERIALIZED (
-    -- A function's recompiles in two tests are two findings.
-    SELECT *, place || coalesce(test, '') AS code FROM logged
 ), functions AS MATERIALIZED (
     SELECT
-        code, place, sum(count) AS count, sum(logged) AS logged, sum(limit_hits) AS limit_hits,
+        code, json_remove(code, '$[3]') AS place, json_extract(code, '$[3]') AS test,
+        sum(count) AS count, sum(logged) AS logged, sum(limit_hits) AS limit_hits,
         count(*) AS processes, json_group_array(process_id) AS process_ids, min(count) AS least,
         max(count) AS most, CAST(total(cost_us) AS INTEGER) AS cost_us, min(first_id) AS first_id,
         max(last_id) AS last_id
     FROM (
         SELECT
-            code, place, process_id, sum(count) AS count, count(*) AS logged, sum(hit_limit) AS limit_hits,
+            code, process_id, sum(count) AS count, count(*) AS logged, sum(hit_limit) AS limit_hits,
             total(cost_us) AS cost_us, min(id) AS first_id, max(id) AS last_id
         FROM each
         GROUP BY code, process_id
@@ -153,9 +151,9 @@ SELECT
         || iif(f.limit_hits, ' and hit the recompile limit', '') AS title,
     r.lines
         || iif(f.logged < f.count, char(10) || 'The log gives no reason for the others', '')
-        || coalesce(CASE WHEN json_extract(z.facts, '$.cause') != 'unknown' OR instr(r.lines, char(10))
-            THEN char(10) || 'last guard: ' || json_extract(z.facts, '$.guard')
-        END, '') || coalesce(' (' || json_extract(z.facts, '$.place') || ')', '') AS detail,
+        || coalesce(CASE WHEN json_extract(y.facts, '$.cause') != 'unknown' OR instr(r.lines, char(10))
+            THEN char(10) || 'last guard: ' || json_extract(y.facts, '$.guard')
+        END, '') || coalesce(' (' || json_extract(y.facts, '$.place') || ')', '') AS detail,
     r.cause, r.reasons, r.hint, s.names AS subject, s.user_file, s.user_line,
     -- A higher limit only compiles more, so it is for when no setting would compile less.
     CASE
@@ -165,12 +163,13 @@ SELECT
         WHEN r.advice IS NOT NULL THEN json_object('text', r.advice, 'settings', json(r.settings))
     END AS remedy,
     z.name, z.file, z.line, f.count, f.limit_hits, f.processes, f.process_ids, f.cost_us,
-    z.event_id, z.reason, z.guard_source, z.compile_row_id, z.test,
+    z.event_id, z.reason, z.guard_source, z.compile_row_id, f.test,
     CASE WHEN regexp_replace(a.reason, '\d+|== .*', '') != regexp_replace(z.reason, '\d+|== .*', '')
         THEN a.reason
     END AS first_reason
 FROM functions AS f
-JOIN each AS z ON z.id = f.last_id
+CROSS JOIN recompiles AS z ON z.id = f.last_id
+CROSS JOIN d_notes AS y ON y.id = f.last_id
 CROSS JOIN d_notes AS a ON a.id = f.first_id
 JOIN summed AS r ON r.code = f.code
 LEFT JOIN subjects AS s ON s.place = f.place

@@ -1,5 +1,8 @@
 -- Compiled autograd's captures after each process's first, by reason. Their cost is the compiles
 -- of the captured graphs.
+WITH captures AS MATERIALIZED (
+    SELECT process_id, compile_id, reason, event_id FROM autograd_captures WHERE run_id = :run
+)
 SELECT
     'recapture' AS kind, 'Compiled autograd captured again' AS title, gist(reason) AS detail,
     json_group_array(DISTINCT process_id) AS process_ids,
@@ -17,8 +20,7 @@ FROM (
         -- Its id may be used again after a reset.
         lead(event_id, 1, 1 << 62) OVER (PARTITION BY process_id, compile_id ORDER BY event_id)
             AS until_id
-    FROM autograd_captures
-    WHERE run_id = :run
+    FROM captures
 ) AS a
 WHERE nth > 1 AND in_scope(process_id, (SELECT time_us FROM raw_events WHERE id = event_id))
 GROUP BY reason

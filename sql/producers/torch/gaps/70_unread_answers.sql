@@ -41,9 +41,7 @@ WITH own AS MATERIALIZED (
     SELECT 'outcomes' FROM own
     WHERE status = 'ok' AND entry IS NULL AND (
         event_id IS NULL AND :run IN (SELECT run_id FROM d_torch_unknown)
-        OR EXISTS (
-            SELECT 1 FROM d_artifacts AS a WHERE a.compile_row_id = own.id AND a.name = 'dynamo_error'
-        )
+        OR id IN (SELECT compile_row_id FROM d_artifacts WHERE run_id = :run AND name = 'dynamo_error')
     )
     UNION
     SELECT 'times' FROM own WHERE duration_us IS NULL AND status = 'ok'

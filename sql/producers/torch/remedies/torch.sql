@@ -98,7 +98,7 @@ WITH remedies (cause, name, value, since, price, edit) AS (VALUES
         'mark the size with maybe_mark_dynamic, or for export with Dim.AUTO. The graph then holds '
         || 'for this size alone.')
 ), configs AS MATERIALIZED (
-    SELECT n.name, s.value
+    SELECT DISTINCT n.name, s.value
     FROM (SELECT DISTINCT config_id FROM d_config_uses WHERE run_id = :run) AS u
     CROSS JOIN d_configs AS c ON c.id = u.config_id AND c.scope IN ('dynamo', 'compiler', 'version')
     CROSS JOIN d_setting_names AS n

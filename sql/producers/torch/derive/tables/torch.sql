@@ -104,6 +104,7 @@ CREATE TABLE d_torch_unknown (
 
 -- A report looks for these few among all of a run's artifacts.
 CREATE INDEX d_artifacts_captured ON d_artifacts (run_id) WHERE stage = 'compiled_autograd';
+CREATE INDEX d_artifacts_failed ON d_artifacts (run_id, compile_row_id) WHERE name = 'dynamo_error';
 CREATE INDEX d_artifacts_exported ON d_artifacts (run_id)
 WHERE name IN ('exported_program', 'make_fx_fail_partial');
 
