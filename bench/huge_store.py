@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import loads
-from harness import bytes_in, median_ms, output, scratch, seconds_of, table
+from harness import median_ms, output, scratch, seconds_of, table
+from large_store import size_row, start_row
 from servers import Compilog
 
 RUNS = 1000
@@ -45,14 +46,12 @@ def rows(store: Path, passes: int) -> Iterator[tuple[str, str]]:
     lines, tenth = run_lines(store), RUNS // 10
     with Compilog(store) as server:
         took = [fill_seconds(server, lines, range(at, at + tenth)) for at in range(0, RUNS, tenth)]
-        events = server.number("SELECT sum(event_count) FROM runs")
-    yield "Size", f"{events:,} events, {bytes_in([server.database]) / 1e9:.1f} GB"
-    first, last = (events / 10 / seconds for seconds in (took[0], took[-1]))
+        yield size_row(server)
+    first, last = (tenth * COMPILES_PER_RUN * EVENTS_PER_COMPILE / s for s in (took[0], took[-1]))
     yield "Ingest", f"{first:,.0f} a second in the first tenth, {last:,.0f} in the last"
+    yield start_row(store)
 
-    start = time.perf_counter()
     with Compilog(store) as server:
-        yield "Start, to the first sync", f"{(time.perf_counter() - start) * 1e3:.0f} ms"
         for name, *arguments in (("report", f"run-{RUNS // 2}"), ("metrics",)):
             yield f"`{name}`", f"{median_ms(passes, *server.cli(name, *arguments)):.0f} ms"
         yield "`prune` of one run", f"{seconds_of(*server.cli('prune', 'run-0')):.1f} s"

@@ -47,15 +47,24 @@ def slowdown(full: Compilog, load: loads.Load, passes: int) -> str:
     return f"{load.count / full_s:,.0f} a second, {empty_s / full_s:.0%} of an empty store's"
 
 
+def size_row(server: Compilog) -> tuple[str, str]:
+    events = server.number("SELECT sum(event_count) FROM runs")
+    return "Size", f"{events:,} events, {bytes_in([server.database]) / 1e9:.1f} GB"
+
+
+def start_row(store: Path) -> tuple[str, str]:
+    start = time.perf_counter()
+    with Compilog(store):
+        return "Start, to the first sync", f"{(time.perf_counter() - start) * 1e3:.0f} ms"
+
+
 def rows(store: Path, passes: int) -> Iterator[tuple[str, str]]:
     with Compilog(store) as server:
         fill(server)
-        events = server.number("SELECT sum(event_count) FROM runs")
-    yield "Size", f"{events:,} events, {bytes_in([server.database]) / 1e9:.1f} GB"
+        yield size_row(server)
+    yield start_row(store)
 
-    start = time.perf_counter()
     with Compilog(store) as server, scratch() as directory:
-        yield "Start, to the first sync", f"{(time.perf_counter() - start) * 1e3:.0f} ms"
         last, other = f"run-{RUNS - 1}", f"run-{RUNS // 2}"
         for name, *arguments in (
             *((name, last) for name in ("report", "why-miss", "ranks", "show")),

@@ -1,5 +1,6 @@
 /* main.c: compilogd's arguments and process-wide settings. */
 #include "common/clock.h"
+#include "daemon/base/heap.h"
 #include "daemon/base/memory.h"
 #include "daemon/derive/worker.h"
 #include "daemon/query/worker.h"
@@ -7,7 +8,6 @@
 #include "daemon/store/db.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -112,9 +112,7 @@ static void process_prepare(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Fixed, or one large record would teach malloc to keep the next ones' memory. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    heap_configure();
     db_library_start();
 }
 

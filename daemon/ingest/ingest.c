@@ -1,6 +1,7 @@
 /* ingest.c: joins the ingest modules to the event loop, and owns their timers. Loop thread only. */
 #include "daemon/ingest/ingest.h"
 
+#include "daemon/base/heap.h"
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"
 #include "daemon/ingest/roll.h"
@@ -172,6 +173,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     roll_start(&ingest->roll, &ingest->spool, ingest->round.listener);
 
     ingest->ticks_slowly = ingest->watch && ingest_is_idle(ingest) && !ingest->spool.unlisted;
+    if (ingest->ticks_slowly)
+        heap_gather();
     timer_start(ingest->tick, ingest->ticks_slowly ? IDLE_TICK_SECONDS * US_PER_SECOND
                                                    : TICK_MS * US_PER_MS + ingest->spool.took_us);
     on_work(fd, what, ingest);

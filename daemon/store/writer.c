@@ -8,10 +8,10 @@
 #include "daemon/store/writer.h"
 
 #include "common/clock.h"
+#include "daemon/base/heap.h"
 #include "daemon/base/memory.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -262,7 +262,7 @@ static int64_t chores_do(struct writer *writer, bool stored)
         if (writer->rested)
             store_sleep(writer->store);
         store_rest(writer->store);
-        malloc_trim(0);
+        heap_release();
         writer->rest_due_us = writer->rested ? 0 : now_us + SLEEP_AFTER_MS * US_PER_MS;
         writer->rested = true;
     }
