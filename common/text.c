@@ -261,9 +261,11 @@ bool text_parse_integer(const char *text, int64_t *out)
     return true;
 }
 
-const char *text_or_unnamed(const char *name)
+void text_put_function(struct buf *out, const char *name, const char *wraps)
 {
-    return name ? name : "an unnamed function";
+    buf_puts(out, name ? name : "an unnamed function");
+    if (wraps)
+        buf_printf(out, " around %s", wraps);
 }
 
 bool text_parse_duration(const char *text, int64_t *out_us)

@@ -43,7 +43,7 @@ bool text_parse_integer(const char *text, int64_t *out);
 bool text_parse_duration(const char *text, int64_t *out_us); /* seconds, or as in units.h */
 bool text_parse_size(const char *text, int64_t *out);        /* bytes, or as in units.h */
 
-/* What an answer calls a function whose `name` may be NULL. */
-const char *text_or_unnamed(const char *name);
+/* Appends what an answer calls a function. Either may be NULL; `wraps` is as in `compiles`. */
+void text_put_function(struct buf *out, const char *name, const char *wraps);
 
 #endif

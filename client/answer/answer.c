@@ -108,9 +108,20 @@ const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-const char *function_name(const json_t *row)
+void put_function(struct buf *out, const json_t *row)
 {
-    return text_or_unnamed(json_string_value(row_value(row, "name")));
+    text_put_function(out, json_string_value(row_value(row, "name")),
+                      json_string_value(row_value(row, "wraps")));
+}
+
+json_t *function_after(const char *before, const json_t *row)
+{
+    struct buf words = {0};
+    buf_puts(&words, before);
+    put_function(&words, row);
+    json_t *text = json_string(buf_text(&words));
+    buf_free(&words);
+    return text;
 }
 
 void put_ranks(struct buf *out, const json_t *ranks)

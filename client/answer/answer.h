@@ -45,8 +45,9 @@ json_t *answer_end(struct asker *asker, json_t *answer);
 /* "" for one, else "s". */
 const char *plural(int64_t count);
 
-/* A row's `name`, or words for having none. */
-const char *function_name(const json_t *row);
+/* Appends the words for a row's `name` and `wraps`. The second makes a new string of them. */
+void put_function(struct buf *out, const json_t *row);
+json_t *function_after(const char *before, const json_t *row);
 
 /* Appends "rank 3" or "ranks 0-2, 5", from a sorted array. */
 void put_ranks(struct buf *out, const json_t *ranks);

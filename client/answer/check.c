@@ -135,12 +135,13 @@ static json_t *offender_new(json_t *row, json_t *finding, json_t *text)
     buf_puts(&place, row_text(offender, is_users ? "user_file" : "file"));
     if (!row_is_null(offender, line))
         buf_printf(&place, ":%lld", (long long)row_integer(offender, line));
+    buf_puts(&place, place.len ? " in " : "in ");
+    if (row_is_null(offender, "subject"))
+        put_function(&place, offender);
+    else
+        buf_puts(&place, row_text(offender, "subject"));
     json_object_set_new(offender, "summary",
-                        json_sprintf("%s%sin %s: %s", buf_text(&place), place.len ? " " : "",
-                                     row_is_null(offender, "subject")
-                                         ? function_name(offender)
-                                         : row_text(offender, "subject"),
-                                     json_string_value(text)));
+                        json_sprintf("%s: %s", buf_text(&place), json_string_value(text)));
     json_object_set_new(offender, "text", text);
     buf_free(&place);
     return offender;

@@ -36,7 +36,7 @@ static void compare_graph(json_t *changed, json_t *function, json_t *old, json_t
     if (!old || row_is_null(old, "text") || row_is_null(new, "text") ||
         json_equal(row_value(old, "text"), row_value(new, "text")))
         return;
-    json_t *graph = row_pick(function, "name", "file", "line", NULL);
+    json_t *graph = row_pick(function, "name", "file", "line", "wraps", NULL);
     json_object_update_new(graph, json_pack("{s:O, s:O, s:O}", "stage", row_value(new, "stage"),
                                             "old_event_id", row_value(old, "event_id"),
                                             "new_event_id", row_value(new, "event_id")));

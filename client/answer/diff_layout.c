@@ -1,7 +1,10 @@
 /* diff_layout.c: see diff_layout.h. */
 #include "client/answer/diff_layout.h"
 
+#include "common/memory.h"
 #include "common/text.h"
+
+#include <stdlib.h>
 
 enum {
     SHOWN_CHANGES = 10,
@@ -48,7 +51,7 @@ static json_t *function_row(const json_t *function)
     json_t *new = row_value(function, "new");
     json_t *row = row_pick(function, "file", "line", NULL);
     json_t *ids = row_value(json_is_null(new) ? old : new, "compile_row_ids");
-    json_object_update_new(row, json_pack("{s:s, s:O?, s:I, s:I}", "name", function_name(function),
+    json_object_update_new(row, json_pack("{s:o, s:O?, s:I, s:I}", "name", function_after("", function),
                                           "compile_row_id", json_array_get(ids, 0), "old_us",
                                           (json_int_t)row_integer(old, "duration_us"), "new_us",
                                           (json_int_t)row_integer(new, "duration_us")));
@@ -74,8 +77,9 @@ static void lay_out_graphs(json_t *diff, long long old_id, long long new_id)
     json_array_foreach (graphs, index, graph) {
         json_t *row = row_pick(graph, "file", "line", "diff", "old_event_id", NULL);
         json_object_set(row, "event_id", row_value(graph, "new_event_id"));
-        json_object_set_new(
-            row, "text", json_sprintf("%s of %s", row_text(graph, "stage"), function_name(graph)));
+        char *stage = memory_format("%s of ", row_text(graph, "stage"));
+        json_object_set_new(row, "text", function_after(stage, graph));
+        free(stage);
         json_array_append_new(rows, row);
     }
     section_add_new(diff,

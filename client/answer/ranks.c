@@ -50,7 +50,7 @@ static json_t *side_at(json_t *steps, size_t position)
     if (!step)
         return json_null();
     json_t *side = row_pick(step, "aspect", "text", "compile_id", "compile_row_id", "event_id",
-                            "name", "file", "line", NULL);
+                            "name", "file", "line", "wraps", NULL);
     if (row_integer(step, "is_list"))
         json_object_set_new(side, "text", json_sprintf("logged its %s", row_text(step, "aspect")));
 

@@ -1,7 +1,10 @@
 /* ranks_layout.c: see ranks_layout.h. */
 #include "client/answer/ranks_layout.h"
 
+#include "common/memory.h"
 #include "common/text.h"
+
+#include <stdlib.h>
 
 enum {
     SHOWN_ROWS = 6
@@ -38,9 +41,9 @@ static json_t *parting_row(const json_t *parting)
     bool in_compile = !row_is_null(place, "compile_row_id");
     if (in_compile) {
         json_t *where = row_pick(place, "file", "line", "compile_row_id", NULL);
-        json_object_set_new(where, "text",
-                            json_sprintf("at compile %s of %s", row_text(place, "compile_id"),
-                                         function_name(place)));
+        char *at = memory_format("at compile %s of ", row_text(place, "compile_id"));
+        json_object_set_new(where, "text", function_after(at, place));
+        free(at);
         json_array_insert_new(lines, 0, where);
     }
     section_add_new(row,

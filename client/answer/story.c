@@ -6,8 +6,9 @@
 static void set_title(json_t *story, const json_t *compile)
 {
     struct buf line = {0};
-    buf_printf(&line, "Compile %s%sof %s", row_text(compile, "compile_id"),
-               row_is_null(compile, "compile_id") ? "" : " ", function_name(compile));
+    buf_printf(&line, "Compile %s%sof ", row_text(compile, "compile_id"),
+               row_is_null(compile, "compile_id") ? "" : " ");
+    put_function(&line, compile);
     if (!row_is_null(compile, "file"))
         buf_printf(&line, "  %s", row_text(compile, "file"));
     if (!row_is_null(compile, "file") && !row_is_null(compile, "line"))

@@ -73,11 +73,11 @@ static json_t *by_function(json_t *lookups)
     size_t index;
     json_t *lookup;
     json_array_foreach (lookups, index, lookup) {
-        char *key = memory_format("%s %s %lld", row_text(lookup, "name"), row_text(lookup, "file"),
+        char *key = memory_format("%s %s %s %lld", row_text(lookup, "name"), row_text(lookup, "wraps"), row_text(lookup, "file"),
                                   (long long)row_integer(lookup, "line"));
         if (!json_object_get(known, key)) {
             json_t *function = row_pick(lookup, "file", "line", "compile_row_id", NULL);
-            json_object_set_new(function, "text", json_sprintf("in %s", function_name(lookup)));
+            json_object_set_new(function, "text", function_after("in ", lookup));
             json_object_set_new(function, "counts", json_object());
             json_object_set(known, key, function);
             json_array_append_new(functions, function);

@@ -1,4 +1,5 @@
 /* cmd_show.c: compilog show. It works out what the operands name, and prints that one thing. */
+#include "client/answer/answer.h"
 #include "client/answer/ask.h"
 #include "client/cli/reply.h"
 #include "client/term/output.h"
@@ -136,11 +137,11 @@ static void print_compiles(json_t *compiles, const struct page *page)
     json_t *row;
     json_array_foreach (compiles, index, row) {
         json_t *cells = json_pack(
-            "[O, O, O, O, O, s, O]", row_value(row, "id"), row_value(row, "rank"),
+            "[O, O, O, O, O, s, o]", row_value(row, "id"), row_value(row, "rank"),
             row_value(row, "compile_id"), row_value(row, "phase"), row_value(row, "status"),
             row_is_null(row, "duration_us") ? ""
                                             : text_duration(row_integer(row, "duration_us")).text,
-            row_value(row, "name"));
+            row_is_null(row, "name") ? json_null() : function_after("", row));
         output_row(table, cells);
         json_decref(cells);
     }

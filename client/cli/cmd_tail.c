@@ -65,11 +65,14 @@ static void print_compile(json_t *compile)
                : strcmp(status, "ok") == 0 ? STYLE_GREEN
                                            : STYLE_RED,
                "%-6s", is_open ? "begun" : status);
+    struct buf function = {0};
+    put_function(&function, compile);
     print_part(stdout, STYLE_PLAIN, " %9s  %s %s %s",
                row_is_null(compile, "duration_us")
                    ? ""
                    : text_duration(row_integer(compile, "duration_us")).text,
-               row_text(compile, "compile_id"), row_text(compile, "phase"), function_name(compile));
+               row_text(compile, "compile_id"), row_text(compile, "phase"), buf_text(&function));
+    buf_free(&function);
     if (!row_is_null(compile, "file"))
         print_part(stdout, STYLE_CYAN, row_is_null(compile, "line") ? "  %s" : "  %s:%lld",
                    row_text(compile, "file"), (long long)row_integer(compile, "line"));

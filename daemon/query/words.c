@@ -45,8 +45,9 @@ static void sql_size(sqlite3_context *context, int argc, sqlite3_value **argv)
 
 static void sql_named(sqlite3_context *context, int argc, sqlite3_value **argv)
 {
-    (void)argc;
-    give(context, sqlite3_mprintf("%s", text_or_unnamed(text_of(argv[0]))));
+    struct buf words = {0};
+    text_put_function(&words, text_of(argv[0]), argc > 1 ? text_of(argv[1]) : NULL);
+    function_return_text(context, &words);
 }
 
 /* A message often ends its first line with a colon, or explains it in the next. */
@@ -172,7 +173,7 @@ int words_register(sqlite3 *db, struct scope *scope)
         {"counted", 2, sql_counted}, {"counted", 3, sql_counted}, {"duration", 1, sql_duration},
         {"size", 1, sql_size},       {"named", 1, sql_named},     {"gist", 1, sql_gist},
         {"filled", 2, sql_filled},   {"listed", 2, sql_listed},   {"in_scope", 2, sql_in_scope},
-        {"scoped", 0, sql_scoped},
+        {"scoped", 0, sql_scoped}, {"named", 2, sql_named},
     };
     int code = SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)

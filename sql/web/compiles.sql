@@ -2,7 +2,7 @@
 SELECT
     c.id, c.process_id, c.rank, c.compile_id, c.phase, c.name, c.file, c.line, c.status, c.eager,
     c.start_us, c.duration_us, c.backend_us, c.op_count, c.guard_count, c.peak_memory_bytes,
-    l.cache_state
+    c.wraps, l.cache_state
 FROM compiles AS c
 LEFT JOIN (
     SELECT compile_row_id, coalesce(min(nullif(state, 'hit')), min(state)) AS cache_state

@@ -2,6 +2,7 @@
 -- process died in, the time until then.
 CREATE TEMP VIEW d_spent_compiles AS
 SELECT id, run_id, process_id, source, phase, status, name, file, line, start_us, duration_us,
+    (SELECT wraps FROM compiles WHERE id = c.id) AS wraps,
     CASE
         WHEN status != 'unfinished' THEN duration_us
         -- With neither of these signs, it may only have failed to say that it had ended.

@@ -9,11 +9,12 @@ SELECT
     CAST(total(spent_us) FILTER (WHERE phase = 'backward') AS INTEGER) AS backward_us,
     max(spent_us) AS slowest_us,
     id AS compile_row_id,
-    named(name) || iif(
+    wraps,
+    named(name, wraps) || iif(
         sum(phase = 'forward') > 1, ', ' || counted(sum(phase = 'forward'), 'compile'), ''
     ) AS _text
 FROM d_spent_compiles
 WHERE run_id = :run AND spent_us IS NOT NULL AND source NOT IN d_builders
-GROUP BY name, file, line
+GROUP BY name, file, line, wraps
 ORDER BY 5 DESC, name
 LIMIT 100;

@@ -34,5 +34,14 @@ SELECT
     c.entry,
     -- duration_us, but for a strict export in a saved trace, of which PyTorch times only a part.
     c.duration_us AS wall_us,
-    c.parent_id -- The compile that it is a part of. Totals leave it out.
+    c.parent_id, -- The compile that it is a part of. Totals leave it out.
+    -- What the user compiled, where `name` is only a wrapper around that.
+    (
+        SELECT s.name FROM d_subjects AS s
+        WHERE s.is_wrapper AND s.id = iif(c.phase = 'forward', c.id, (
+            SELECT max(k.id) FROM d_compiles AS k
+            WHERE (k.run_id, k.process_id, k.compile_id) = (c.run_id, c.process_id, c.compile_id)
+                AND k.phase = 'forward' AND k.trust = c.trust AND k.id < c.id
+        ))
+    ) AS wraps
 FROM d_compiles AS c;

@@ -3,6 +3,7 @@
 WITH own AS MATERIALIZED (
     SELECT
         c.id, c.run_id, c.process_id, phase, status, duration_us, file, line, name,
+        coalesce((SELECT wraps FROM compiles WHERE id = c.id), '') AS wraps,
         coalesce(regexp_extract(name, '^(torch_dynamo_resume_in_.*)_at_\d+$'), name, '') AS stem,
         coalesce(regexp_extract(file, '([^/]*?)(?:\.\d+)?$'), '') AS base_name,
         sum(l.state = 'hit') AS hits, sum(l.state = 'miss') AS misses,
@@ -37,7 +38,8 @@ WITH own AS MATERIALIZED (
     JOIN keys AS k ON k.run_id = o.run_id AND k.stem = o.stem AND k.base_name = o.base_name
         AND k.line IS o.line
 ), sides AS (
-    SELECT key, run_id, name, file, line, total(duration_us) AS duration_us, json_object(
+    SELECT key, run_id, name, file, line, min(wraps) AS first_wrapped, max(wraps) AS last_wrapped,
+        total(duration_us) AS duration_us, json_object(
         'compiles', count(*) FILTER (WHERE phase = 'forward'),
         'duration_us', CAST(total(duration_us) AS INTEGER),
         'failures', sum(status = 'failed'),
@@ -56,6 +58,7 @@ SELECT
     coalesce(max(name) FILTER (WHERE run_id = :new), max(name)) AS name,
     coalesce(max(file) FILTER (WHERE run_id = :new), max(file)) AS file,
     coalesce(max(line) FILTER (WHERE run_id = :new), max(line)) AS line,
+    nullif(iif(min(first_wrapped) = max(last_wrapped), min(first_wrapped), ''), '') AS wraps,
     max(facts) FILTER (WHERE run_id = :old) AS old_json,
     max(facts) FILTER (WHERE run_id = :new) AS new_json
 FROM sides

@@ -65,7 +65,7 @@ WITH steps (process_id, compile_row_id, place, event_id, aspect, text, is_list) 
 )
 SELECT
     g.rank, CASE WHEN coalesce(s.position, 1) = 1 THEN g.ranks END AS ranks_json, s.aspect, s.text,
-    s.is_list, s.event_id, s.compile_row_id, c.compile_id, c.name, c.file, c.line
+    s.is_list, s.event_id, s.compile_row_id, c.compile_id, c.name, c.file, c.line, c.wraps
 FROM grouped AS g
 LEFT JOIN ordered AS s ON s.rank = g.rank
 LEFT JOIN compiles AS c ON c.id = s.compile_row_id

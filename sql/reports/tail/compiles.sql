@@ -2,7 +2,7 @@
 SELECT * FROM (
     SELECT
         id, changed_id, run_id, process_id, rank, source, compile_id, phase, name, file, line,
-        status, start_us + coalesce(duration_us, 0) AS time_us, duration_us, fail_type
+        status, start_us + coalesce(duration_us, 0) AS time_us, duration_us, fail_type, wraps
     FROM compiles
     WHERE changed_id > max(:after, iif(:run, (SELECT min(id) - 1 FROM events WHERE run_id = :run), 0))
         AND changed_id <= min(:until, iif(

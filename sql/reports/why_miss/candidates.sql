@@ -4,11 +4,12 @@
 --
 -- A function is known by its name, file and line. Where that finds none, the file may have moved
 -- or been edited, and with :against renamed, unless this run still has a function in the old place.
+-- Two classes of module behind one wrapper are two functions, unless :against names the run.
 -- A lookup that names no compile may be of anything, so only other runs are compared with it.
 WITH miss AS MATERIALIZED (
-    SELECT l.*, c.file, c.line, p.started_us
+    SELECT l.*, c.file, c.line, c.wraps, p.started_us
     FROM d_cache_lookups AS l
-    LEFT JOIN d_compiles AS c ON c.id = l.compile_row_id
+    LEFT JOIN compiles AS c ON c.id = l.compile_row_id
     JOIN processes AS p ON p.id = l.process_id
     WHERE l.id = :id
 ), named AS (
@@ -40,12 +41,14 @@ WITH miss AS MATERIALIZED (
     SELECT n.*, n.run_id = m.run_id AS is_own, c.file IS NOT m.file OR c.line IS NOT m.line AS moved
     FROM named AS n
     CROSS JOIN miss AS m
-    LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
-    WHERE c.file IS m.file AND c.line IS m.line OR NOT EXISTS (
+    LEFT JOIN compiles AS c ON c.id = n.compile_row_id
+    WHERE (c.file IS m.file AND c.line IS m.line OR NOT EXISTS (
         SELECT 1 FROM d_compiles AS k
         WHERE k.run_id = m.run_id AND k.name = m.name AND k.file = ifnull(c.file, k.file)
             AND (c.line IS NULL OR k.line = c.line)
-    )
+    )) AND (
+        :against IS NULL AND m.wraps GLOB '*.forward' AND c.wraps GLOB '*.forward' AND c.wraps != m.wraps
+    ) IS NOT 1
 ), dated AS (
     SELECT *, max(time_us) OVER (PARTITION BY run_id, moved) AS run_us FROM placed
 ), ranked AS (

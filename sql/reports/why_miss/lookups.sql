@@ -9,6 +9,7 @@ FROM (
     SELECT
         l.id, l.run_id, l.process_id, l.compile_id, l.compile_row_id, l.cache, l.direction, l.state,
         l.key, l.reason, coalesce(c.name, nullif(l.name, '')) AS name, c.file, c.line,
+        (SELECT wraps FROM compiles WHERE id = c.id) AS wraps,
         coalesce(c.source, (SELECT e.source FROM raw_events AS e WHERE e.id = l.id)) AS source,
         (SELECT p.rank FROM processes AS p WHERE p.id = l.process_id) AS rank,
         coalesce(c.backend_us, c.duration_us) AS cost_us,

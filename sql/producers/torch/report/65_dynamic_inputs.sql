@@ -5,12 +5,12 @@
 SELECT
     n.name AS input, n.tag AS dimension, n.reason AS change, c.name, c.file, c.line,
     min(n.compile_row_id) AS compile_row_id,
-    n.name || iif(n.tag GLOB '[0-9]*', ', dimension ' || n.tag, '') || coalesce(' of ' || c.name, '')
-        AS _text
+    n.name || iif(n.tag GLOB '[0-9]*', ', dimension ' || n.tag, '')
+        || iif(c.name IS NULL, '', ' of ' || named(c.name, c.wraps)) AS _text
 FROM d_notes AS n
-LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
+LEFT JOIN compiles AS c ON c.id = n.compile_row_id
 WHERE n.run_id = :run AND n.kind = 'dynamic_inputs' AND in_scope(n.process_id, n.time_us)
-GROUP BY n.name, n.tag, c.name, c.file, c.line
+GROUP BY n.name, n.tag, c.name, c.file, c.line, c.wraps
 UNION ALL
 SELECT reason, NULL, 'from a saved profile', NULL, NULL, NULL, min(compile_row_id), reason
 FROM d_notes
