@@ -98,6 +98,12 @@ run_ctest() {
     grep -h '^SKIPPED' "$build/Testing/Temporary/LastTest.log" | sort -u || true
 }
 
+# test_with FOLDER SANITIZERS [CTEST-ARGS]
+test_with() {
+    build=$1 configure -DCOMPILOG_SANITIZE="$2" -DCOMPILOG_WERROR=ON &&
+        COMPILOG_BUILD=$1 ./dev test "${@:3}"
+}
+
 pytest_suite() {
     COMPILOG_BUILD=$build pytest-3 -q "$@"
 }
