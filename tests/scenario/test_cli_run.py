@@ -202,3 +202,11 @@ def test_env_makes_a_shells_programs_report_to_one_new_run(new_collector):
     said = json.loads(run("sh", "-ec", script, env=collector.env()).stdout)
     assert said["COMPILOG_RUN"].startswith("it's-")
     assert collector.rows("SELECT key, event_count FROM runs") == [(said["COMPILOG_RUN"], 2)]
+
+
+def test_a_run_with_no_compile_is_not_told_to_do_what_it_did(collector):
+    collector.cli("run", "--", "true")
+    shown = collector.cli("report").stdout
+    assert "Either nothing compiled" in shown and "under `compilog run`" not in shown
+    collector.cli("send", input='{"kind": "note"}\n')
+    assert "Run the program under `compilog run`" in collector.cli("report").stdout

@@ -102,6 +102,7 @@ def test_misspelt(): pass
     assert "compilog" not in pytest("-k", "plain", status=0).partition("collected")[2]
     assert collector.value("SELECT count(*) FROM runs") == 0
 
+    assert "Either nothing compiled" in pytest("--compilog", "-k", "plain", status=0)
     shown = pytest("--compilog", status=1)
     assert [line.split()[1] for line in shown.splitlines() if line.startswith("FAILED")] == [
         "test_it.py::test_over",

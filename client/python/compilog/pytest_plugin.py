@@ -18,13 +18,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _collect() -> None:
-    from . import _command
+    from . import _command, _stream
 
     try:
         _command.join_a_run()
     except compilog.Error as fault:
         raise pytest.UsageError(f"compilog cannot collect: {fault}") from None
     compilog.attach()
+    _stream.say_watching()
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -1,8 +1,13 @@
 -- A run with no compile may well have compiled unseen. One with other signs of compiling has a gap
 -- of its producer's instead.
 SELECT
-    'This run recorded no compile. Run the program under `compilog run`, or set TORCH_TRACE=DIR and '
-        || '`compilog import DIR`.' AS text,
+    'This run recorded no compile. ' || iif(
+        (SELECT command FROM runs WHERE id = :run) IS NULL
+            AND NOT EXISTS (SELECT 1 FROM d_notes WHERE run_id = :run AND kind = 'watching'),
+        'Run the program under `compilog run`, or set TORCH_TRACE=DIR and `compilog import DIR`.',
+        'Either nothing compiled, or it did where compilog does not listen: in a Python that ignores '
+            || 'PYTHONPATH, or in a compiler that is not behind compilog-cc.'
+    ) AS text,
     'all' AS hides
 WHERE NOT EXISTS (SELECT 1 FROM d_compiles WHERE run_id = :run)
     AND NOT EXISTS (
