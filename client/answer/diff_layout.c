@@ -51,10 +51,11 @@ static json_t *function_row(const json_t *function)
     json_t *new = row_value(function, "new");
     json_t *row = row_pick(function, "file", "line", NULL);
     json_t *ids = row_value(json_is_null(new) ? old : new, "compile_row_ids");
-    json_object_update_new(row, json_pack("{s:o, s:O?, s:I, s:I}", "name", function_after("", function),
-                                          "compile_row_id", json_array_get(ids, 0), "old_us",
-                                          (json_int_t)row_integer(old, "duration_us"), "new_us",
-                                          (json_int_t)row_integer(new, "duration_us")));
+    json_object_update_new(row,
+                           json_pack("{s:o, s:O?, s:I, s:I}", "name", function_after("", function),
+                                     "compile_row_id", json_array_get(ids, 0), "old_us",
+                                     (json_int_t)row_integer(old, "duration_us"), "new_us",
+                                     (json_int_t)row_integer(new, "duration_us")));
     if (json_is_null(old) || json_is_null(new))
         json_object_set(row, "change", json_array_get(row_value(function, "changes"), 0));
     else

@@ -132,7 +132,8 @@ static void add_lookup(struct inquiry *inquiry, json_t *cause, json_t *miss)
 {
     json_array_append_new(json_object_get(cause, "lookups"),
                           row_pick(miss, "id", "rank", "compile_id", "compile_row_id", "name",
-                                   "file", "line", "source", "cache", "direction", "key", "wraps", NULL));
+                                   "file", "line", "source", "cache", "direction", "key", "wraps",
+                                   NULL));
     char *compile = name_of_id(row_value(miss, "compile_row_id"));
     int64_t cost_us;
     if (!json_object_get(inquiry->costed, compile) &&

@@ -73,8 +73,9 @@ static json_t *by_function(json_t *lookups)
     size_t index;
     json_t *lookup;
     json_array_foreach (lookups, index, lookup) {
-        char *key = memory_format("%s %s %s %lld", row_text(lookup, "name"), row_text(lookup, "wraps"), row_text(lookup, "file"),
-                                  (long long)row_integer(lookup, "line"));
+        char *key =
+            memory_format("%s %s %s %lld", row_text(lookup, "name"), row_text(lookup, "wraps"),
+                          row_text(lookup, "file"), (long long)row_integer(lookup, "line"));
         if (!json_object_get(known, key)) {
             json_t *function = row_pick(lookup, "file", "line", "compile_row_id", NULL);
             json_object_set_new(function, "text", function_after("in ", lookup));

@@ -54,8 +54,8 @@ int query_stream(struct query_session *session, const char *sql, json_t *params,
                  const struct query_sink *sink);
 
 /*
- * Has another worker begin on a statement, for the next call that runs the same one. Takes `params`.
- * An answer grows old, so forget those that no call came for.
+ * Has another worker begin on a statement, for the next call that runs the same one. Takes
+ * `params`. An answer grows old, so forget those that no call came for.
  */
 void query_ahead(struct query_session *session, const char *sql, json_t *params);
 void query_forget_ahead(struct query_session *session);

@@ -173,7 +173,7 @@ int words_register(sqlite3 *db, struct scope *scope)
         {"counted", 2, sql_counted}, {"counted", 3, sql_counted}, {"duration", 1, sql_duration},
         {"size", 1, sql_size},       {"named", 1, sql_named},     {"gist", 1, sql_gist},
         {"filled", 2, sql_filled},   {"listed", 2, sql_listed},   {"in_scope", 2, sql_in_scope},
-        {"scoped", 0, sql_scoped}, {"named", 2, sql_named},
+        {"scoped", 0, sql_scoped},   {"named", 2, sql_named},
     };
     int code = SQLITE_OK;
     for (size_t i = 0; code == SQLITE_OK && i < sizeof functions / sizeof *functions; i++)

@@ -18,7 +18,8 @@ static void sql_digest(sqlite3_context *context, int argc, sqlite3_value **argv)
     const char *text = (const char *)sqlite3_value_text(argv[0]);
     if (!text)
         return;
-    XXH128_canonical_t digest = digest_of((struct span){text, (size_t)sqlite3_value_bytes(argv[0])});
+    XXH128_canonical_t digest =
+        digest_of((struct span){text, (size_t)sqlite3_value_bytes(argv[0])});
     sqlite3_result_blob(context, &digest, sizeof digest, SQLITE_TRANSIENT);
 }
 

@@ -18,7 +18,10 @@ export async function compilesSection(source, run) {
       key: "name",
       label: run.is_build ? "Unit" : "Function",
       kind: "text",
-      show: (row) => [compileLink(row.id, row.name ?? "(unknown)"), row.wraps && ` around ${row.wraps}`],
+      show: (row) => [
+        compileLink(row.id, row.name ?? "(unknown)"),
+        row.wraps && ` around ${row.wraps}`,
+      ],
     },
     ...(run.is_build ? [] : [{ key: "compile_id", label: "Id" }]),
     ...(compiles.some(({ phase }) => phase !== compiles[0].phase)
