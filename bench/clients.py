@@ -1,11 +1,13 @@
 """What compilog costs the processes that report to it."""
 
 import json
+import os
 import random
 import signal
 import statistics
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import BIN, BUILD, CACHE, HERE, output, seconds_of, table
 from servers import collector
@@ -39,9 +41,9 @@ def emits(passes: int) -> Iterator[tuple[str, str]]:
             yield work, f"median {median:.1f} us, p99 {p99:.1f} us"
 
 
-def added(timed: Callable[[bool], float], count: int = STARTS) -> str:
+def added(timed: Callable[[bool], float]) -> str:
     """In a random order: strict turns can fall on alternate cores, whose speeds differ."""
-    turns = random.Random(1).sample([False, True] * count, 2 * count)
+    turns = random.Random(1).sample([False, True] * STARTS, 2 * STARTS)
     took: dict[bool, list[float]] = {False: [], True: []}
     for with_compilog in turns:
         took[with_compilog].append(timed(with_compilog))
@@ -81,33 +83,45 @@ def hook() -> str:
     return said.strip()
 
 
-def whole_compile(passes: int) -> str:
-    """Only the C++ compiler's work is cached, since its time would hide ours."""
-    with collector() as server:
+def whole_compile(passes: int) -> Iterator[tuple[str, str]]:
+    """Both ways at once on one core: in turns, a machine's changes of speed would hide 3%."""
+    core = ("taskset", "--cpu-list", min(os.sched_getaffinity(0)))
+    with collector() as server, ThreadPoolExecutor() as pool:
+        # The C++ compiler's work is cached or skipped, since its time would hide ours.
         variables = {
             "COMPILOG_DIR": str(server.dir),
             "TORCHINDUCTOR_CACHE_DIR": str(server.dir / "inductor"),
+            "TORCHINDUCTOR_VEC_ISA_OK": "1",
             "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",
             "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
         }
 
         def compiling(with_compilog: bool) -> float:
             front = [BIN / "compilog", "run", "--"] if with_compilog else []
-            return float(output(*front, TORCH_PYTHON, HERE / "torch_compile.py", **variables))
+            argv = (*core, *front, TORCH_PYTHON, HERE / "torch_compile.py")
+            return float(output(*argv, **variables))
 
         compiling(False)
-        figure = added(compiling, passes)
-        server.sync()
+        seconds = []
+        for _ in range(passes):
+            before = server.cpu_seconds()
+            plain, ours = pool.map(compiling, (False, True))
+            server.sync()
+            seconds.append((ours - plain, plain, server.cpu_seconds() - before))
         if server.number("SELECT count(*) FROM compiles WHERE phase = 'forward'") != passes:
             raise RuntimeError("not every compile was recorded")
-    return figure
+    more, plain, collecting = (statistics.median(column) * 1e3 for column in zip(*seconds))
+    shares = [each / base for each, base, _ in seconds]
+    spread = f"passes {min(shares):.1%} to {max(shares):.1%}"
+    yield "A whole compile under `compilog run`", f"{more:.0f} ms added to {plain:.0f} ms; {spread}"
+    yield "The collector's CPU for that compile", f"{collecting:.0f} ms"
 
 
 def costs(passes: int) -> None:
     rows = [
         *emits(passes),
         ("A PyTorch record", hook()),
-        ("A whole compile under `compilog run`", whole_compile(passes)),
+        *whole_compile(passes),
         ("A Python that never imports torch", python_start()),
         ("`compilog-cc` in front of gcc", launcher()),
     ]
