@@ -29,6 +29,7 @@ struct upkeep {
     struct held_users payers; /* of the last plan */
     struct buf trims;         /* struct planned_run, each still too large */
     bool trims_wait;          /* for deriving, all of them */
+    bool trimmed;             /* something, since the trims last ended */
     bool purging;
     bool worked; /* at the last step, which may have made a plan due */
     bool roll_called;
@@ -135,6 +136,7 @@ static bool trims_advance(struct upkeep *upkeep)
                                             &upkeep->stats.trimmed_records);
         if (result == TRIM_WAITS)
             continue;
+        upkeep->trimmed |= result == TRIM_MORE;
         if (result == TRIM_SPENT)
             retain_close_run(upkeep->db, run);
         if (result != TRIM_MORE) {
@@ -156,6 +158,15 @@ static bool purge_advance(struct upkeep *upkeep)
         return false;
     upkeep->purging = retain_step(upkeep->db, upkeep->derive) || upkeep->db->error;
     return true;
+}
+
+/* Charges are estimates: what a plan took may have freed too little, or if shared, nothing. */
+static void plan_reopen(struct upkeep *upkeep)
+{
+    if (upkeep->planned_bytes > upkeep->limits.bytes)
+        upkeep->planned_bytes = upkeep->limits.bytes;
+    upkeep->trimmed = false;
+    upkeep->purging = true; /* so that a prune waits for the next plan */
 }
 
 static void stats_refresh(struct upkeep *upkeep, int64_t bytes)
@@ -186,13 +197,10 @@ bool upkeep_step(struct upkeep *upkeep)
     if (worked) {
         routine_plan(upkeep, bytes);
     } else {
-        bool had_trims = upkeep->trims.len;
         bool removes = upkeep->purging && db_run(upkeep->db, "run_doomed", "");
         worked = (!removes && trims_advance(upkeep)) || purge_advance(upkeep);
-        /* Charges are estimates, so a plan that has been carried out may have fallen short. */
-        bool ended = removes || (had_trims && !upkeep->trims.len);
-        if (ended && used_bytes(upkeep->db) < upkeep->planned_bytes)
-            upkeep->planned_bytes = upkeep->limits.bytes;
+        if (removes || (upkeep->trimmed && !upkeep->trims.len))
+            plan_reopen(upkeep);
     }
     stats_refresh(upkeep, bytes);
     upkeep->worked = worked;
