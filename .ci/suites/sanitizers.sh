@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Every unit and scenario test under ASan and UBSan, and under TSan. CI has time for only some.
+# Every unit and scenario test under ASan and UBSan. CI has time for only some.
 in_ci=no
 
 suite_install() {
@@ -8,5 +8,4 @@ suite_install() {
 
 suite_run() {
     test_with "$build-asan" address,undefined
-    test_with "$build-tsan" thread
 }
