@@ -220,7 +220,7 @@ def test_each_command_gets_its_own_compilers_words(collector):
     ("message", "cause"),
     [
         ("too many values to unpack", "cached_code"),
-        ("CUDA error: device-side assert triggered", "unknown"),
+        ("CUDA error: device-side assert triggered", "gpu_fault"),
         ("u0 >= 1", "unknown"),
     ],
 )
@@ -232,4 +232,4 @@ def test_a_fault_that_data_can_cause_is_not_blamed_on_the_cache(collector, messa
     process.log("exception", 0, generated("run()", message), data=data).send(collector)
     [finding] = answer(collector, "report", "a")["findings"]
     assert (finding["cause"], "loaded from a cache" in finding["detail"]) == (cause, True)
-    assert "/scratch/fxgraph/" in (finding["remedy"] or {}).get("text", finding["detail"])
+    assert "/scratch/fxgraph/" in finding["detail"] + (finding["remedy"] or {}).get("text", "")

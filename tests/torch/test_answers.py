@@ -94,3 +94,10 @@ def test_run_time_assertions_are_recorded(collector):
         assert error["compile_id"] == (named and named[1])
         if named and VERSION >= (2, 8):
             assert "ViewAndMutationMeta" in error["forward_metadata"]
+
+
+def test_the_line_of_a_librarys_function_is_the_one_that_calls_it(collector):
+    launch(collector, "called.py")
+    lines = column(collector, "SELECT user_line FROM findings WHERE run_id = 1")
+    assert lines == marked_lines("called.py", "CALL")
+    assert "shrink(torch.ones(rows))  # CALL" in collector.cli("report").stdout

@@ -134,6 +134,9 @@ void log_unread_note(struct log_unread *unread, int64_t line, struct cursor text
     /* JAX_LOGGING_LEVEL=DEBUG has every message that matters, among many more. */
     if (cursor_starts(text, "DEBUG:") && cursor_holds(text, ":jax._src."))
         return;
+    /* A job's log often ends with what `compilog run` said of it. */
+    if (cursor_starts(text, "compilog: "))
+        return;
     if (!(has_any(text, topics) || names_exception(text)) || has_any(text, asides))
         return;
     if (!unread->count)

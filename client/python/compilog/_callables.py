@@ -7,17 +7,19 @@ from __future__ import annotations
 
 import functools
 import inspect
+import linecache
 import sys
 from collections.abc import Mapping
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
-from . import _stream
+from . import _owner, _stream
 
 _CONTEXT_KEYS = ("rank", "compiled_autograd_id", "frame_id", "frame_compile_id", "attempt")
 _WRAPPED_NAMES = ("fn", "func", "function", "f", "method", "forward", "wrapped")
 _MODULE_CALLS = ("__call__", "_call_impl", "_wrapped_call_impl", "call_wrapped")
 _MAX_WRAPPERS = 16
+_MOST_SOURCE_CHARACTERS = 1000
 
 
 def _is_module(value: object) -> bool:
@@ -108,6 +110,19 @@ def context_of(record: Mapping[str, object]) -> dict[str, object]:
     return {key: record[key] for key in _CONTEXT_KEYS if key in record}
 
 
+def _caller(frame: FrameType | None) -> dict[str, object] | None:
+    """The user's innermost frame. Newer versions of PyTorch leave it out of a function's stack."""
+    is_direct = True
+    while frame and (owner := _owner.of_frame(frame)) != "user":
+        is_direct &= owner != "library"
+        frame = frame.f_back
+    if not frame:
+        return None
+    file, line = frame.f_code.co_filename, frame.f_lineno
+    source = linecache.getline(file, line).strip()[:_MOST_SOURCE_CHARACTERS]
+    return {"filename": file, "line": line, "loc": source, "direct": is_direct}
+
+
 def send(start: Mapping[str, object]) -> None:
     """Call it while PyTorch logs `start`, a dynamo_start record. It never raises."""
     frame: FrameType | None = sys._getframe()
@@ -119,6 +134,7 @@ def send(start: Mapping[str, object]) -> None:
         variables = frame.f_locals if frame else {}
         found = describe(variables["code"], variables["locals"])
         found["fullgraph"] = variables.get("one_graph")
+        found["caller"] = _caller(frame)
     except Exception:
         return  # The report then names the code object.
     _stream.send("torch", "callable", {"callable": found, **context_of(start)}, None)

@@ -17,10 +17,12 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
-from . import _exceptions, _stream
+from . import _cudagraphs, _exceptions, _stream
 from ._imports import when_imported
 
-_SPAN_BEGIN = re.compile(r'\{\s*"name": "(fullgraph_capture|compile_file)",.*"ph": "B"', re.DOTALL)
+_SPAN_BEGIN = re.compile(
+    r'\{\s*"name": "(fullgraph_capture|compile_file|CUDAGraphNode.record)",.*"ph": "B"', re.DOTALL
+)
 _BUILDERS = {
     "check_build": "a test of the CPU's vector instructions",
     "_precompile_header": "a precompiled header",
@@ -60,7 +62,9 @@ def describe_span(payload: str) -> None:
     if not begun:
         return
     callers = {frame.f_code.co_name: frame for frame in _callers()}
-    if begun[1] == "fullgraph_capture":
+    if begun[1] == "CUDAGraphNode.record":
+        _cudagraphs.tell_of_recording()
+    elif begun[1] == "fullgraph_capture":
         if "aot_compile_fullgraph" in callers:
             _send_subject(callers["aot_compile_fullgraph"].f_locals["model"])
     elif what := next((_BUILDERS[name] for name in callers if name in _BUILDERS), None):

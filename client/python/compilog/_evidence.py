@@ -96,6 +96,8 @@ def of(message: str, traceback: str) -> dict[str, object]:
     data = _operators() if re.search("_inductor|_functorch", traceback) else {}
     if _listener.complaint and "returned non-zero exit status" in message and "triton" in traceback:
         data["printed"] = _listener.complaint
+    if os.environ.get("CUDA_LAUNCH_BLOCKING") == "1":
+        data["launch_blocking"] = True
     return data
 
 

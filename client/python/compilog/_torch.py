@@ -13,7 +13,17 @@ import re
 import sys
 from typing import Any
 
-from . import _callables, _calls, _entries, _exceptions, _inductor, _stances, _stream, _vllm
+from . import (
+    _callables,
+    _calls,
+    _cudagraphs,
+    _entries,
+    _exceptions,
+    _inductor,
+    _stances,
+    _stream,
+    _vllm,
+)
 from ._imports import when_imported
 from ._loggers import Listener, feign_a_handler, tap_logger
 from ._shield import shield_trace
@@ -66,6 +76,8 @@ def _send_message(record: logging.LogRecord) -> None:
         data["compile_id"] = str(trace_id.compile_id)
         if trace_id.attempt:
             data["attempt"] = trace_id.attempt
+    elif artifact == "cudagraphs" and (running := _cudagraphs.running_compile()):
+        data["compile_id"] = str(running)
     data.update(_exceptions.rank(), logger=record.name)
     _send(record, "log", data, _format_message(record))
 
@@ -102,8 +114,7 @@ def _tap_compiled_autograd(module: Any, verbose: bool) -> None:
 def _tap_cudagraphs(_: object) -> None:
     _tap_messages("torch._inductor.cudagraph_utils.__cudagraphs", logging.WARNING)
     _tap_messages("torch._inductor.scheduler.__cudagraphs")
-    # At DEBUG this one would work out messages on each call of the compiled function.
-    _tap_messages("torch._inductor.cudagraph_trees.__cudagraphs", logging.INFO)
+    _tap_messages("torch._inductor.cudagraph_trees.__cudagraphs", logging.WARNING)
 
 
 def _tap_cache_troubles(_: object) -> None:

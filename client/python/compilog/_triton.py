@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
 
-from . import _neutral, _stream
+from . import _neutral, _triton_tuning
 from ._imports import when_imported
 from ._neutral import harmless
 
@@ -52,23 +52,6 @@ def _chain(knobs: Any, ours: Callable[..., None]) -> bool:
 
 def _hear_compile(**facts: Any) -> None:
     _thread.heard = facts
-
-
-def _hear_tuning(*, fn: Any, key: object, best_config: object, **facts: Any) -> None:
-    def median_ms(timings: Any) -> float | None:
-        first = float(timings[0] if isinstance(timings, (list, tuple)) else timings)
-        return first if first < float("inf") else None
-
-    tried = facts["configs_timings"].items()
-    data = {
-        "name": fn.__name__,
-        "key": str(key),
-        "winner": str(best_config),
-        "duration_us": int((facts["duration"] or 0) * 1e6),
-        "cache": "hit" if facts["cache_hit"] else "miss",
-        "configs": [{"config": str(config), "ms": median_ms(each)} for config, each in tried],
-    }
-    _stream.send("triton", "autotune", data, None)
 
 
 def _describe(
@@ -220,12 +203,12 @@ class _Kernel:
                 self.key = _key_of(src, target, options)
             if self.key and not self.host:
                 data.update(_why_again(code, self.key, self.launch))
-        self._listen(bool(self.launch.tuned))
+        self._listen()
         self.start_us = _neutral.now_us()
         data["host_pid"] = self.host
         self.compile = _neutral.Compile("triton", data, _neutral.caller(), self.start_us)
 
-    def _listen(self, is_tuning: bool) -> None:
+    def _listen(self) -> None:
         knobs = sys.modules.get("triton.knobs")
         _thread.heard = None
         if not _chain(getattr(knobs, "compilation", None), _hear_compile):
@@ -233,9 +216,7 @@ class _Kernel:
                 "This Triton has no compilation listener, so its stages and its cache are unknown."
             )
             _neutral.say_limitation("triton", text, "" if self.host else "cache_hit_rate")
-        if not _chain(getattr(knobs, "autotuning", None), _hear_tuning) and is_tuning:
-            text = "This Triton has no autotuning listener, so its timings and winners are unknown."
-            _neutral.say_limitation("triton", text, "")
+        _chain(getattr(knobs, "autotuning", None), _triton_tuning.hear)
 
     def fail(self, error: BaseException) -> None:
         with harmless():
@@ -328,3 +309,4 @@ def _wrap(compiler: Any) -> None:
 @functools.cache
 def attach() -> None:
     when_imported("triton.compiler.compiler", _wrap)
+    when_imported("triton.runtime.autotuner", _triton_tuning.watch_without_listener)

@@ -157,6 +157,33 @@ static void cache_put(json_t *clues, const char *message, const char *traceback)
     }
 }
 
+static bool is_gpu_fault(const char *message)
+{
+    return matches(
+        failure_ends(message),
+        "(?:(?:CUDA|HIP)(?: driver)? error|Triton Error \\[\\w+\\]): (?:device-side assert"
+        "|an illegal (?:memory access|instruction)|misaligned address"
+        "|unspecified launch failure)");
+}
+
+bool failure_is_late(struct failure failure)
+{
+    return !failure.waits_for_kernels && is_gpu_fault(failure.message);
+}
+
+/* The kernel that was being launched when a fault came to light is seldom the one that made it. */
+static void fault_put(json_t *clues, struct failure failure)
+{
+    if (is_gpu_fault(failure.message))
+        json_put(clues, "cause", "gpu_fault");
+    if (!failure_is_late(failure))
+        return;
+    json_object_del(clues, "kernel");
+    json_object_del(clues, "operator");
+    json_put(clues, "late", "GPU");
+    json_put(clues, "blocking", holds(failure.message, "CUDA") ? "CUDA_LAUNCH_BLOCKING=1" : NULL);
+}
+
 const char *failure_clues(struct failure failure)
 {
     json_t *clues = json_object();
@@ -171,5 +198,6 @@ const char *failure_clues(struct failure failure)
     compiler_put(clues, whole, failure.printed);
     version_put(clues, failure.message);
     cache_put(clues, failure.message, failure.traceback);
+    fault_put(clues, failure);
     return json_text(clues);
 }

@@ -13,8 +13,9 @@ void torch_skip_tell(struct reading *record, const char *trust, const char *text
         {"*symbolic shape*", "dynamic_shapes"}, {"*incompatible op*", "incompatible_op"},
         {"*cpp wrapper*", "cpp_wrapper"},       {"*", "unknown"},
     };
-    const char *reason = without_addresses(
-        found(text, "^(?:skipping cudagraphs? due to )*(.*?)(?:\\.? Found from|\\.?(?:\\n|\\z))"));
+    const char *reason = without_addresses(found(
+        text,
+        "^(?:(?:skipp|disabl)ing cudagraphs? due to )*(.*?)(?:\\.? Found from|\\.?(?:\\n|\\z))"));
     size_t i = 0;
     if (!reason)
         return;
@@ -63,6 +64,27 @@ static void activity_read(const struct torch_record *torch)
              found(text, "\", line (\\d+)"));
 }
 
+/* The hook's word on why a recording begins. */
+static void recording_read(const struct torch_record *torch)
+{
+    static const char *const reasons[][3] = {
+        {"size", "new size", "a new input size"},
+        {"moved", "again", "a parameter or buffer was replaced"},
+        {"weights", "again", "other parameters or buffers"},
+        {"place", "again", "another place in the step"},
+        {"no_backward", "again", "the last call's backward pass had not run"},
+        {"outputs", "again", "the outputs of earlier CUDA graphs moved, or lived for another time"},
+    };
+    for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++) {
+        if (!is(member(torch->data, "why"), reasons[i][0]))
+            continue;
+        FACT(torch->record, "place(compile_id manner)", member(torch->data, "compile_id"),
+             "message");
+        FACT(torch->record, "d_cudagraphs(why activity reason)", reasons[i][0], reasons[i][1],
+             reasons[i][2]);
+    }
+}
+
 /* PyTorch warns of each size after the eighth, with the count so far. */
 static void sizes_read(const struct torch_record *torch)
 {
@@ -88,9 +110,7 @@ static void code_read(const struct torch_record *torch)
 }
 
 const struct torch_reader torch_cudagraphs[] = {
-    {code_read, "inductor_output_code"},
-    {skip_read, .message = "[sd]*"},
-    {sizes_read, .form = MESSAGE_CUDAGRAPH_SIZES},
-    {activity_read, .message = "*"},
-    {0},
+    {code_read, "inductor_output_code"}, {recording_read, "cudagraph_recording"},
+    {skip_read, .message = "[sd]*"},     {sizes_read, .form = MESSAGE_CUDAGRAPH_SIZES},
+    {activity_read, .message = "*"},     {0},
 };

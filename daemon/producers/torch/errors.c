@@ -155,12 +155,16 @@ static void exception_read(const struct torch_record *torch)
                           member(torch->data, "function")};
     if (made.file)
         place = (struct frame){made.file, made.line, right_trimmed(made.function, " ")};
-    failure_tell(torch->record, (struct failure){message, traceback, member(torch->data, "printed"),
-                                                 member(torch->data, "fake_kernels"),
-                                                 is(stage, "compile") && !made.file});
+    struct failure failure = {message,
+                              traceback,
+                              member(torch->data, "printed"),
+                              member(torch->data, "fake_kernels"),
+                              is(stage, "compile") && !made.file,
+                              is(member(torch->data, "launch_blocking"), "1")};
+    failure_tell(torch->record, failure);
     FACT(torch->record,
          "exception(type stage uncaught# in_thread# seems_unrelated# file line# function named "
-         "at_limit# while_tracing# reason)",
+         "at_limit# while_tracing# is_late# reason)",
          type, is_among(stage, "compile export") ? stage : NULL, flag(uncaught),
          flag(matches(traceback, "call last\\):\\n[ |]*+File \"[^\"\\n]*+\", line \\d++, in "
                                  "_bootstrap_inner\\n")),
@@ -168,7 +172,8 @@ static void exception_read(const struct torch_record *torch)
          place.line, place.function,
          FIRST(torch->compile_id, found(message, "\\[(!?\\d+(?:/\\d+){1,2})(?:_\\d+)?\\]")),
          flag(is_like(type, "FailOn*LimitHit") || matches(message, "^\\w+_limit reached")),
-         flag(holds(traceback, "proxy_tensor.py")), without_addresses(message));
+         flag(holds(traceback, "proxy_tensor.py")), flag(failure_is_late(failure)),
+         without_addresses(message));
 }
 
 const struct torch_reader torch_errors[] = {

@@ -25,7 +25,11 @@ struct failure {
     const char *printed;      /* what a compiler wrote to stderr */
     const char *fake_kernels; /* a JSON object with the place of each custom operator's */
     bool is_at_caller;        /* its frame only called what failed to compile */
+    bool waits_for_kernels;   /* each launch on the GPU did */
 };
+
+/* A GPU reports a kernel's fault at some later call, unless each launch waits. */
+bool failure_is_late(struct failure failure);
 
 /* The JSON object of d_errors.clues, or NULL. */
 const char *failure_clues(struct failure failure);

@@ -14,7 +14,7 @@ enum news {
     "(?x) _BYTECODE$ | ^(?:"                                                                       \
     "str | str_table | exception | callable | autotune | compile_subject | compiler_import"        \
     "| cpp_build | link | export | torch_version | recompile_refused | eager_stance"               \
-    "| calls | counted"                                                                            \
+    "| calls | counted | cudagraph_recording"                                                      \
     "| (?:bwd_|aot_autograd_backward_)?compilation_metrics(?:_runtime)?"                           \
     "| dynamo_(?:start|output_graph|guards|cpp_guards_str|error|graph_break_reason|side_effects)"  \
     "| recompile_reasons | dynamo_cache_(?:entries|bypass|exception) | precompile_cache_bypass"    \

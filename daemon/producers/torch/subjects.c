@@ -1,4 +1,5 @@
 /* subjects.c: whose code a compile is for, where the compiled function's own name does not say. */
+#include "common/owner.h"
 #include "daemon/producers/torch/torch.h"
 
 static void start_read(const struct torch_record *torch)
@@ -15,9 +16,11 @@ static void start_read(const struct torch_record *torch)
 static void callable_read(const struct torch_record *torch)
 {
     struct members callable = torch_body(torch);
+    struct members caller = members_in(callable, "caller");
     if (is_string(member_json(callable, "name")))
-        FACT(torch->record, "subject_named(name is_wrapper#)", member(callable, "name"),
-             flag(is(member(callable, "wrapper"), "1")));
+        FACT(torch->record, "subject_named(name is_wrapper# caller_file caller_line# is_direct#)",
+             member(callable, "name"), flag(is(member(callable, "wrapper"), "1")),
+             member(caller, "filename"), member(caller, "line"), member(caller, "direct"));
 }
 
 static void entry_subject_read(const struct torch_record *torch)
@@ -35,15 +38,22 @@ static void entry_stack_read(const struct torch_record *torch)
     FACT(torch->record, "entry_stack(is_guards#)", flag(is(torch->name, "dynamo_cpp_guards_str")));
 }
 
-/* A saved trace has only the graph, whose comments give the function of its first operation. */
+/* A saved trace has only the graph, whose comments give the function of each operation. */
 static void entry_graph_read(const struct torch_record *torch)
 {
     struct search place =
         search_of(span_of(torch_text(torch)), "# File: ([^\\n]{1,4096}?):(\\d+) in ([^,\\s]+)");
-    if (search_next(&place))
-        FACT(torch->record, "entry_named(new_name new_file new_line# is_guess#)",
-             copy_of(search_group(&place, 3)), copy_of(search_group(&place, 1)),
-             copy_of(search_group(&place, 2)), flag(true));
+    struct frame first = {0};
+    for (bool is_outside = false; !is_outside && search_next(&place);) {
+        struct span file = search_group(&place, 1);
+        is_outside = file_owner(file.data, file.len) <= OWNER_LIBRARY;
+        if (is_outside || !first.file)
+            first = (struct frame){copy_of(file), copy_of(search_group(&place, 2)),
+                                   copy_of(search_group(&place, 3))};
+    }
+    if (first.file)
+        FACT(torch->record, "entry_named(new_name new_file new_line# is_guess#)", first.function,
+             first.file, first.line, flag(true));
 }
 
 /* The distinct matches, in order. */

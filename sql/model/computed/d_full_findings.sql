@@ -20,9 +20,17 @@ CREATE TEMP VIEW d_full_findings AS SELECT
     coalesce(stopped, 0) AS stopped,
     coalesce(command, 'show ' || coalesce(compile_row_id, event_id)) AS command,
     coalesce(cause, 'unknown') AS cause,
-    coalesce(subject, name) AS subject,
-    coalesce(user_file, iif(is_users(file), file, NULL)) AS user_file,
-    iif(user_file IS NULL, iif(is_users(file), line, NULL), user_line) AS user_line,
+    coalesce(subject, (SELECT s.name FROM d_subjects AS s WHERE s.id = compile_row_id AND s.is_wrapper), name) AS subject,
+    CASE
+        WHEN user_file IS NOT NULL THEN user_file
+        WHEN is_users(file) THEN file
+        ELSE (SELECT s.user_file FROM d_subjects AS s WHERE s.id = compile_row_id)
+    END AS user_file,
+    CASE
+        WHEN user_file IS NOT NULL THEN user_line
+        WHEN is_users(file) THEN line
+        ELSE (SELECT s.user_line FROM d_subjects AS s WHERE s.id = compile_row_id)
+    END AS user_line,
     (
         SELECT json_group_array(rank) FROM (
             SELECT DISTINCT p.rank

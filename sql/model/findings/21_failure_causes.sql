@@ -107,6 +107,7 @@ SELECT
             named(names) || ' hit the recompile limit, which is fatal under fullgraph=True'
         WHEN cause = 'error_on_recompile' THEN
             iif(stopped, 'a', 'A') || ' recompile of ' || named(names) || ' was refused'
+        WHEN cause = 'gpu_fault' THEN iif(stopped, 'a', 'A') || ' GPU kernel faulted'
         WHEN stage = 'run' AND cause IN ('toolchain', 'cpp_build') THEN iif(stopped, 'a', 'A') || ' compile failed'
         WHEN stage = 'run' THEN iif(stopped, 'exception', 'Exception') || ' at run time'
         WHEN stage = 'export' THEN iif(stopped, 'export', 'Export') || ' or tracing failed'

@@ -55,7 +55,7 @@ SELECT
     'miss' AS kind, 'misses' AS list, 'why-miss ' || :run AS command,
     -- Where another finding explains them all, the row is for the list alone.
     iif(min(c.id IN explained), NULL, '')
-    || counted(sum(l.misses), 'cache miss', 'cache misses') || ' in ' || named(c.name) || iif(
+    || counted(sum(l.misses), 'cache miss', 'cache misses') || ' in ' || named(coalesce(s.name, c.name)) || iif(
         count(DISTINCT l.process_id) > 1,
         ', summed over ' || counted(count(DISTINCT l.process_id), 'process', 'processes'), ''
     ) AS title,
@@ -69,5 +69,6 @@ SELECT
     min(c.id) AS compile_row_id
 FROM missed AS l
 LEFT JOIN d_compiles AS c ON c.id = l.compile_row_id
-GROUP BY c.name, c.file, c.line
+LEFT JOIN d_subjects AS s ON s.id = (SELECT forward_id FROM d_forwards WHERE id = c.id) AND s.is_wrapper
+GROUP BY s.name, c.name, c.file, c.line
 ORDER BY cost_us DESC;

@@ -88,6 +88,9 @@ FROM (VALUES
     ('collective_call', '', NULL, 'async_op=True for distributed|P2P compilation disabled'),
     ('optimizer_step', NULL, 'An optimizer''s step breaks the graph by design.',
         'marked as skipped.*module: torch\.optim\.|(?s)graph_break\(\).*\nin [^\n]*/torch/optim/'),
+    ('!distributed_hook', NULL, 'DDP and FSDP break the graph around their own work by design.',
+        '\nin [^\n]*/torch/(?:distributed/fsdp/|nn/parallel/distributed\.py)'
+        || '|marked as skipped.*module: torch\.nn\.parallel\.distributed,'),
     ('explicit_break', NULL, 'The code asks for the break.',
         'torch\._dynamo\.graph_break\(\)|function graph_break in'),
     ('disabled_function', NULL, NULL, '\.disable\(\)`d function|disable\(\) wrapped'),

@@ -27,8 +27,11 @@ FROM (VALUES
     ('script_object', '', 'The graph holds a TorchScript object, which cannot be hashed.', 'torchbind objects'),
     ('bisecting', '', 'PyTorch''s compiler bisector is on, and needs each graph compiled anew.', 'compiler bisector'),
     ('old_triton', '', 'This Triton is too old for the cache to hash its kernels.', 'requires triton'),
+    ('outside_dynamo', '',
+        'DDP split the graph to overlap its communication, and this cache does not hold the parts. Inductor''s cache does.',
+        'fakify_first_call'),
     ('outside_dynamo', '', 'The graph did not come from torch.compile, or is traced with fake inputs, and so has no guards to save.',
-        'No shape env|fakify_first_call|functional tensor'),
+        'No shape env|functional tensor'),
     ('unpicklable_key', '', 'A part of the cache key cannot be pickled.',
         'pickle cache key|unpicklable type|unpickleable|Can''t (?:pickle|get local object)|cannot pickle')
 );

@@ -17,6 +17,10 @@ FROM (VALUES
     ('out_of_memory', 'OutOfMemoryError|out of memory|DefaultCPUAllocator: (?:can''t allocate|not enough)', NULL),
     ('cudagraph_overwritten', 'output of CUDAGraphs that has been overwritten',
         'Each call of a CUDA graph writes its outputs to the same memory.'),
+    ('gpu_fault', NULL,
+        'A {late} reports a kernel''s fault at some later call. So this line is only where it came to light, '
+        || 'and it cannot be told whether a compiled kernel made it.'),
+    ('gpu_fault', NULL, 'Each launch waited for its kernel, so the fault is in this call.'),
     ('gpu_dtype',
         'not supported in this architecture|fp8\w++ (?:data type )?is not supported on'
         || '|(?:bf16|e4m3|e5m2)\w*+(?:\.\w++)*+''? requires \.target|does not support bfloat16 compilation',

@@ -6,8 +6,9 @@ WITH failures AS MATERIALIZED (
         r.id, r.process_id, r.compile_row_id, r.stage, r.type, r.message, coalesce(r.clues, '{}') AS clues,
         json_extract(r.clues, '$.code') AS code, json_extract(r.clues, '$.ran') IS NOT NULL AS ran,
         json_extract(r.clues, '$.operator') AS operator, json_extract(r.clues, '$.quoted') AS quoted,
+        json_extract(r.clues, '$.late') IS NOT NULL AS is_late,
         -- A GPU's faults, and the checks that a graph makes of its sizes.
-        r.message REGEXP '(?:CUDA|HIP) error|Triton Error|^Runtime assertion failed|^\S*\b[su]\d++\b.{0,200}$' AS may_be_data
+        r.message REGEXP '(?:CUDA|HIP)(?: driver)? error|Triton Error|^Runtime assertion failed|^\S*\b[su]\d++\b.{0,200}$' AS may_be_data
     FROM (
         SELECT coalesce(
             min(id) FILTER (WHERE uncaught AND in_thread IS NOT 1), min(id) FILTER (WHERE uncaught), min(id)
@@ -36,11 +37,7 @@ WITH failures AS MATERIALIZED (
     -- A backward is saved with its forward.
     SELECT id, compile FROM coded
     UNION
-    SELECT f.id, (
-        SELECT max(id) FROM d_compiles
-        WHERE (run_id, process_id, compile_id, phase) = (:run, c.process_id, c.compile_id, 'forward') AND id < c.id
-    )
-    FROM coded AS f CROSS JOIN d_compiles AS c ON c.id = f.compile AND c.phase = 'backward'
+    SELECT f.id, c.forward_id FROM coded AS f CROSS JOIN d_forwards AS c ON c.id = f.compile
 ), kernels AS MATERIALIZED (
     -- A C++ compiler names no kernel, but quotes a line of it.
     SELECT f.id, coalesce(json_extract(f.clues, '$.kernel'), (
@@ -145,7 +142,8 @@ SELECT
             SELECT 'The kernel ' || kernel || ' holds code from ' || listed(json_group_array(place), 6) || '.'
             FROM kernels JOIN places USING (id) WHERE id = f.id
         ), '') || char(10)
-            || iif(e.was_loaded, 'The code that crashed was loaded from a cache, and not compiled in this run'
+            || iif(e.was_loaded, iif(f.is_late, 'The code in the traceback', 'The code that crashed')
+                || ' was loaded from a cache, and not compiled in this run'
                 || iif(f.may_be_data, coalesce(': ' || e.entries, ''), '') || '.', ''),
         char(10)
     ), '') AS notes,
@@ -153,7 +151,7 @@ SELECT
         (SELECT count(*) FROM coded) > 1, ' --event ' || (f.id >> 20), ''
     ), NULL) AS command
 FROM coded AS f
-LEFT JOIN d_artifacts AS s ON s.id = coalesce((
+LEFT JOIN d_artifacts AS s ON NOT f.is_late AND s.id = coalesce((
     SELECT max(id) FROM d_artifacts
     WHERE compile_row_id = f.compile AND name = 'fx_graph_runnable' AND (NOT f.ran OR id < f.code_id)
 ), (

@@ -1,20 +1,14 @@
 -- What PyTorch did towards CUDA graphs, with what it refused as the activity skipped. Where no
 -- message tells of a compile's partitions, as after a cache hit, its code does.
 CREATE TEMP VIEW d_cudagraph_steps AS
-SELECT run_id, process_id, compile_row_id, time_us, id, activity, duration_us, partitions, reason, file, line
-FROM d_cudagraphs AS n
--- Inductor also logs partitions that have nothing to do with CUDA graphs.
-WHERE activity NOT IN ('partitioned', 'split') OR NOT EXISTS (
-    SELECT 1 FROM d_cudagraphs AS o
-    WHERE (o.run_id, o.process_id) = (n.run_id, n.process_id) AND o.compile_id IS n.compile_id
-        AND o.compile_row_id IS n.compile_row_id AND o.reason GLOB 'partition includes all ops*'
-)
+SELECT run_id, process_id, compile_row_id, time_us, id, activity, why, duration_us, partitions, reason, file, line
+FROM d_real_cudagraphs
 UNION ALL
-SELECT run_id, process_id, compile_row_id, time_us, id, 'skipped', NULL, NULL, reason, file, line
+SELECT run_id, process_id, compile_row_id, time_us, id, 'skipped', NULL, NULL, NULL, reason, file, line
 FROM d_cudagraph_skips
 UNION ALL
 SELECT
-    p.run_id, p.process_id, p.compile_row_id, p.time_us, p.id, step.column1, NULL,
+    p.run_id, p.process_id, p.compile_row_id, p.time_us, p.id, step.column1, NULL, NULL,
     iif(step.column1 = 'split', NULL, p.partitions),
     iif(step.column1 = 'split', coalesce(p.operation, 'It') || ' runs outside the CUDA graph. '
         || 'PyTorch says why only under `compilog run`, when its cache misses.', NULL),

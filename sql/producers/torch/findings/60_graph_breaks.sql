@@ -68,7 +68,7 @@ WITH causes AS MATERIALIZED (
 ), advised AS (
     SELECT
         c.*, k.cause, k.text AS sentence, m.settings, iif(is_own, m.text, m.setting_text) AS advice,
-        CASE WHEN k.cause = 'optimizer_step' THEN 'PyTorch'
+        CASE WHEN k.cause IN ('optimizer_step', 'distributed_hook') THEN 'PyTorch'
         WHEN NOT is_own AND NOT in_users_code AND m.setting_text IS NULL THEN coalesce(
             nullif(regexp_extract(file, '-packages[/\\](\w+)'), 'torch'), 'PyTorch'
         ) END AS library
@@ -84,7 +84,7 @@ SELECT
         ''
     ) || iif(split > 1 AND library IS NULL, ', which split ' || split || ' functions', '') AS title,
     coalesce(sentence, reason || coalesce(': ' || context, '')) AS detail,
-    CASE WHEN cause = 'optimizer_step' THEN sentence
+    CASE WHEN cause IN ('optimizer_step', 'distributed_hook') THEN sentence
     WHEN cause IN ('explicit_break', 'disabled_function') AND library = 'PyTorch' THEN
         'PyTorch breaks the graph in its own code by design.'
     END AS expected,

@@ -18,13 +18,14 @@ WITH own AS MATERIALIZED (
 )
 SELECT
     f.kind,
-    iif(f.kind = 'cudagraph_skip', 'No CUDA graph was recorded for ' || named(c.name),
-        'An operation splits the CUDA graph of ' || named(c.name)) AS title,
+    iif(f.kind = 'cudagraph_skip', 'No CUDA graph was recorded for ' || named(coalesce(s.name, c.name)),
+        'An operation splits the CUDA graph of ' || named(coalesce(s.name, c.name))) AS title,
     iif(f.kind = 'cudagraph_skip', 'nothing_to_record', 'cudagraph_partition') AS cause,
     f.reason AS detail, json_group_array(DISTINCT f.process_id) AS process_ids, c.name,
     min(c.id) AS compile_row_id, count(*) AS count,
     coalesce(f.file, c.file) AS file, iif(f.file IS NULL, c.line, f.line) AS line
 FROM found AS f
 LEFT JOIN d_compiles AS c ON c.id = f.compile_row_id
-GROUP BY f.kind, f.reason, f.file, f.line, c.name, c.file, c.line
+LEFT JOIN d_subjects AS s ON s.id = (SELECT forward_id FROM d_forwards WHERE id = c.id)
+GROUP BY f.kind, f.reason, f.file, f.line, s.name, c.name, c.file, c.line
 ORDER BY count DESC;

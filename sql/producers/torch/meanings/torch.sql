@@ -46,5 +46,8 @@ SELECT column1 AS name, column2 AS meaning FROM (VALUES
     ('*_template_autotuning', 'Autotuning: timing choices'),
     ('CachingAutotuner.*', 'Autotuning: timing choices'),
     ('*Benchmarker.benchmark*', 'Autotuning: timing choices'),
+    ('AotCodeCompiler.compile', 'AOTInductor: building the library'),
+    ('reload_kernel_in_parent', 'Loading generated code'),
+    ('cudagraphify.*', 'Preparing for CUDA graphs'),
     ('CUDAGraphNode.record', 'Recording CUDA graphs')
 );

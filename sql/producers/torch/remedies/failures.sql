@@ -1,5 +1,5 @@
--- For the causes of causes/failures.sql. tests/torch/test_crashes.py and tests/libraries/test_crashes.py
--- apply each. One that is `in_code` is an edit at the failure's line, and so not offered in a library.
+-- For the causes of causes/failures.sql. The tests of crashes in tests/torch, tests/libraries and
+-- tests/gpu apply each. One that is `in_code` is an edit at the failure's line, and so not offered in a library.
 WITH remedies (cause, kind, in_code, advice, settings) AS (VALUES
     ('size_fixed', 'keeps_results', 1,
         'Mark the size with maybe_mark_dynamic, or for export with Dim.AUTO. The graph then holds '
@@ -36,6 +36,10 @@ WITH remedies (cause, kind, in_code, advice, settings) AS (VALUES
     ('shared_memory', 'changes_results', 0,
         'Give {template} smaller blocks, as with kernel_options={"BLOCK_M": 32, "BLOCK_N": 32}. Its backward '
         || 'has BLOCK_M1, BLOCK_N1, BLOCK_M2 and BLOCK_N2. It can then be slower, and round otherwise.', '{}'),
+    ('gpu_fault', 'keeps_results', 0,
+        'Run the job once with {blocking}, which is slower. The report then gives the call that faulted.', '{}'),
+    ('cudagraph_overwritten', 'keeps_results', 0,
+        'Outside the compiled function, clone() each output that you keep past its next call.', '{}'),
     ('gpu_dtype', 'changes_results', 0,
         'Use a dtype that this GPU has in its place, such as float16. It has another range and precision.', '{}')
 )

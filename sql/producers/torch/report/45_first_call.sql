@@ -7,12 +7,14 @@
 WITH imports AS MATERIALIZED (
     SELECT * FROM d_imports WHERE run_id = :run AND in_scope(process_id, time_us, id >> 20)
 ), first AS MATERIALIZED (
-    SELECT c.id, c.process_id, c.name, c.duration_us, max(c.duration_us + i.us) AS whole_us
+    SELECT c.id, c.process_id, coalesce(s.name, c.name) AS name, c.duration_us,
+        max(c.duration_us + i.us) AS whole_us
     FROM (SELECT process_id, total(duration_us) AS us FROM imports GROUP BY process_id) AS i
     CROSS JOIN d_compiles AS c ON c.id = (
         SELECT min(id) FROM d_compiles
         WHERE run_id = :run AND process_id = i.process_id AND source = 'torch'
     )
+    LEFT JOIN d_subjects AS s ON s.id = c.id AND s.is_wrapper
     HAVING whole_us IS NOT NULL
 )
 SELECT depth, text, CAST(us AS INTEGER) AS duration_us, (SELECT id FROM first) AS compile_row_id

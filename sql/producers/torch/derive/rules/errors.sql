@@ -118,7 +118,11 @@ WHERE (uncaught IS NULL OR uncaught < :uncaught) AND (
     OR type = 'TracingFailed' AND :while_tracing
 );
 -- then: exception_joins
-SELECT :seems_unrelated AND :compile_row_id IS NULL AS is_unrelated WHERE :same_id IS NULL;
+-- A GPU's late report may be of any kernel that ran before, and so of a compiled one.
+SELECT :seems_unrelated AND :compile_row_id IS NULL AND NOT (
+    :is_late AND EXISTS (SELECT 1 FROM d_compiles WHERE (run_id, process_id) = (:run_id, :process_id))
+) AS is_unrelated
+WHERE :same_id IS NULL;
 -- then: error
 
 -- The exception completes the error :same_id, and makes no row of its own.

@@ -30,9 +30,11 @@ WHERE :compile_id GLOB '!*' AND +compile_row_id IS NULL
     AND (run_id, process_id, compile_id) = (:run_id, :process_id, substr(:compile_id, 1, instr(:compile_id, '/') - 1));
 -- then: adopt_artifacts
 
--- The first word on it counts.
+-- The first word on it counts. The hook also has the caller, which a stack may lack.
 -- rule: subject_named
-UPDATE d_subjects SET name = :name, is_wrapper = :is_wrapper
+SELECT :caller_file IS NOT NULL AND NOT is_users(coalesce(file, '<')) AS moves FROM d_compiles WHERE id = :compile_row_id;
+UPDATE d_subjects SET name = :name, is_wrapper = :is_wrapper, user_file = iif(:moves, :caller_file, user_file),
+    user_line = iif(:moves, :caller_line, user_line), is_direct = iif(:moves, :is_direct, is_direct)
 WHERE id = :compile_row_id AND is_wrapper IS NULL AND piece IS NULL AND :name IS NOT NULL;
 -- then: recompile_cause
 

@@ -42,6 +42,7 @@ CREATE TABLE d_cudagraphs (
     compile_row_id INTEGER,
     time_us INTEGER,
     activity TEXT,
+    why TEXT, -- the hook's word for the reason of a recording
     duration_us INTEGER,
     partitions INTEGER,
     reason TEXT,
@@ -49,6 +50,15 @@ CREATE TABLE d_cudagraphs (
     line INTEGER
 );
 CREATE INDEX d_cudagraphs_by_run ON d_cudagraphs (run_id, process_id, compile_id);
+
+CREATE VIEW d_real_cudagraphs AS
+SELECT * FROM d_cudagraphs AS n
+-- Inductor also logs partitions that have nothing to do with CUDA graphs.
+WHERE activity NOT IN ('partitioned', 'split') OR NOT EXISTS (
+    SELECT 1 FROM d_cudagraphs AS o
+    WHERE (o.run_id, o.process_id) = (n.run_id, n.process_id) AND o.compile_id IS n.compile_id
+        AND o.compile_row_id IS n.compile_row_id AND o.reason GLOB 'partition includes all ops*'
+);
 
 -- The partitions in a graph's code. It has none unless it asked for CUDA graphs.
 CREATE TABLE d_torch_partitions (
