@@ -101,8 +101,8 @@ def test_partitions_and_new_sizes_have_their_lines(collector):
     ):
         say(message, compile_id="0/0")
     process.finish()
-    for size in range(8):
-        say(f"[0/0] Recording cudagraph tree for symint key {size}")
+    for size in range(18):  # Nine sizes, for each of the two partitions.
+        say(f"[0/0] Recording cudagraph tree for symint key {size // 2}")
         process.mark("B", "CUDAGraphNode.record", size * 10, is_backward=False)
         process.mark("E", "CUDAGraphNode.record", size * 10 + 5)
     process.send(collector)
@@ -110,8 +110,8 @@ def test_partitions_and_new_sizes_have_their_lines(collector):
     split = found["cudagraph_partition"]
     assert (split["detail"], split["file"], split["line"]) == ("non gpu ops", "/src/layers.py", 40)
     assert (found["cudagraph_new_sizes"]["count"], found["cudagraph_new_sizes"]["cost_us"]) == (
-        8,
-        40,
+        18,
+        90,
     )
 
 

@@ -18,7 +18,7 @@ WITH each AS MATERIALIZED (
     GROUP BY n.process_id, coalesce(c.compile_id, c.id)
 ), judged AS (
     SELECT *, CASE
-        WHEN sizes >= 8 * graphs THEN 'cudagraph_new_sizes'
+        WHEN recordings > 8 * graphs AND sizes > 7 * graphs THEN 'cudagraph_new_sizes'
         WHEN moves >= 3 * graphs THEN 'cudagraph_input_moved'
         WHEN held - backwards >= 3 * graphs THEN 'cudagraph_no_backward'
         WHEN recordings - sizes - weights - places - held > 3 * graphs THEN 'unknown'
