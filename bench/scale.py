@@ -32,7 +32,7 @@ QUICK_MS = 50
 # rows for `ui`, and `stop` does not grow.
 COMMANDS = [
     *("report", "report --all", "report --format json", "report --after start", "why-miss"),
-    *("why-miss --against old", "diff old new", "ranks", "check --max-recompiles 0"),
+    *("why-miss --against old", "diff old new", "ranks", "check LIMITS"),
     *("check --baseline old", "show", "show COMPILE", "tail --no-follow"),
     *("tail --compiles --no-follow", "runs", "status", "metrics", "schema", "sync"),
     *("sql 'SELECT * FROM findings'", "repro -o OUT", "backup OUT"),
@@ -41,6 +41,8 @@ COMMANDS = [
         for name in ("html", "chrome", "torch-trace", "sqlite", "otlp", "bundle")
     ),
 ]
+# Every shape fails one of these, and so has its offenders listed.
+LIMITS = "--max-recompiles 0 --max-graph-breaks 0 --min-cache-hit-rate 1"
 # These change the store, so they come last, and run once.
 CHANGES = ["mark end", "pin", "env", "run -- true", "rebuild", "prune old", "import BUNDLE"]
 PYTHON = {
@@ -77,7 +79,8 @@ class Store:
     def command(self, line: str) -> bytes:
         names = {"OUT": self.dir / "out", "BUNDLE": self.dir / "bundle"}
         values = {**names, "COMPILE": self.facts["compile"]}
-        return self.run(*self.server.cli(*(values.get(word, word) for word in shlex.split(line))))
+        words = shlex.split(line.replace("LIMITS", LIMITS))
+        return self.run(*self.server.cli(*(values.get(word, word) for word in words)))
 
     def python(self, code: str) -> bytes:
         return self.run(sys.executable, "-c", f"import compilog\n{code}")

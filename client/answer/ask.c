@@ -10,6 +10,11 @@
 
 #define JSON_SUFFIX "_json"
 
+enum {
+    /* From this size on, a query takes longer than the start of a worker. */
+    LARGE_RUN_EVENTS = 2000
+};
+
 static void row_parse_json_columns(json_t *row)
 {
     const char *column;
@@ -68,6 +73,12 @@ json_t *ask_folder(struct asker *asker, const char *folder, json_t *params)
     }
     json_decref(params);
     return all;
+}
+
+/* While deriving lags, the gaps must be read first, to say how much the rest may lack. */
+bool ask_is_worth_ahead(const struct asker *asker, const json_t *run)
+{
+    return asker->caught_up && row_integer(run, "event_count") >= LARGE_RUN_EVENTS;
 }
 
 void ask_ahead(struct asker *asker, const char *name, json_t *params)

@@ -35,6 +35,7 @@ json_t *ask_row(struct asker *asker, const char *name, json_t *params);
 
 /* Begins on a slow question, which ask_rows() or ask_file() will put later. Takes `params`. */
 void ask_ahead(struct asker *asker, const char *name, json_t *params);
+bool ask_is_worth_ahead(const struct asker *asker, const json_t *run);
 
 /* Removes the columns that are for sections alone, and returns `rows`. */
 json_t *rows_without_layout(json_t *rows);

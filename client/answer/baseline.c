@@ -2,6 +2,7 @@
  */
 #include "client/answer/baseline.h"
 
+#include "client/answer/findings.h"
 #include "client/answer/reports.h"
 #include "client/answer/standing.h"
 #include "client/link/input.h"
@@ -45,10 +46,13 @@ json_t *baseline_changed_breaks(struct asker *asker, const json_t *baseline, con
 
 json_t *baseline_build(struct query_session *session, json_t *run, bool with_warnings)
 {
-    json_t *report = report_build(session, run);
-    struct asker asker = {.session = session, .failed = !report};
+    struct asker asker = {.session = session};
+    json_t *report = answer_begin(&asker);
+    report_add_figures(&asker, report, run, "failure");
     json_t *breaks = baseline_changed_breaks(&asker, NULL, run);
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
+    findings_add(&asker, report, run, "failure");
+    report = answer_end(&asker, report);
     json_t *baseline = json_pack("{s:i, s:o, s:o, s:[], s:[], s:[]}", VERSION_KEY, VERSION, "run",
                                  run_heading(run), "totals", baseline_totals(&asker, report, run),
                                  "graph_breaks", "fallbacks", "gaps");

@@ -2,6 +2,7 @@
 #include "client/answer/baseline.h"
 #include "client/answer/check_ran.h"
 #include "client/answer/check_warnings.h"
+#include "client/answer/findings.h"
 #include "client/answer/judge.h"
 #include "client/answer/reports.h"
 #include "client/answer/standing.h"
@@ -222,8 +223,8 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
 {
     struct asker asker = {.session = session};
     json_t *answer = answer_begin(&asker);
-    json_t *report = asker.failed ? NULL : report_build(session, run);
-    asker.failed = !report;
+    json_t *report = json_deep_copy(answer);
+    report_add_figures(&asker, report, run, NULL);
     json_t *changes =
         budget->baseline ? baseline_changed_breaks(&asker, budget->baseline, run) : NULL;
     json_t *slowest = is_build(row_value(report, "summary"))
@@ -231,6 +232,7 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
                           : json_incref(row_value(report, "functions"));
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
     json_t *standing = budget->max_new_warnings >= 0 ? standing_read(&asker, run) : NULL;
+    findings_add(&asker, report, run, NULL);
     json_t *totals = baseline_totals(&asker, report, run);
     struct judge judge = {.answer = answer_end(&asker, answer),
                           .report = report,

@@ -184,6 +184,10 @@ json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool
 {
     struct asker asker = {.session = session};
     json_t *diff = answer_begin(&asker);
+    json_t *runs =
+        json_pack("{s:O, s:O}", "old", row_value(old, "id"), "new", row_value(new, "id"));
+    if (ask_is_worth_ahead(&asker, old) || ask_is_worth_ahead(&asker, new))
+        ask_ahead(&asker, "diff/functions", json_incref(runs));
     add_gaps(&asker, diff, old, new);
     add_gaps(&asker, diff, new, old);
     json_object_set_new(diff, "old", side_of(&asker, diff, old));
@@ -194,8 +198,8 @@ json_t *diff_build(struct query_session *session, json_t *old, json_t *new, bool
         json_pack("{s:O, s:O, s:n, s:n, s:n, s:O, s:O}", "old", row_value(old, "id"), "new",
                   row_value(new, "id"), "old_compile", "new_compile", "saved", "old_bounds",
                   bounds_of(diff, "old"), "new_bounds", bounds_of(diff, "new"));
-    json_t *functions = ask_rows(&asker, "diff/functions", json_incref(params));
     section_add_lists(&asker, diff, diff, "changes", json_incref(params));
+    json_t *functions = ask_rows(&asker, "diff/functions", runs);
     json_t *changed_graphs = compare_graphs(&asker, functions, graphs);
     bool changed = json_array_size(row_value(diff, "graph_breaks")) ||
                    json_array_size(row_value(diff, "configs"));

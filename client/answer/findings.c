@@ -237,7 +237,17 @@ static void move_to_list(json_t *report, json_t *row)
     json_object_del(row, "name");
 }
 
-void findings_add(struct asker *asker, json_t *report, const json_t *run)
+static json_t *params_of(const json_t *run, const char *kind)
+{
+    return json_pack("{s:O, s:s?}", "run", row_value(run, "id"), "kind", kind);
+}
+
+void findings_ask_ahead(struct asker *asker, const json_t *run, const char *kind)
+{
+    ask_ahead(asker, "findings", params_of(run, kind));
+}
+
+void findings_add(struct asker *asker, json_t *report, const json_t *run, const char *kind)
 {
     static const char *const lists[] = {"unfinished", "failures",   "fallbacks",
                                         "recompiles", "recaptures", "graph_breaks",
@@ -249,7 +259,7 @@ void findings_add(struct asker *asker, json_t *report, const json_t *run)
 
     json_t *findings = json_array();
     json_t *notes = json_array();
-    json_t *rows = ask_rows(asker, "findings", params_for_run(run));
+    json_t *rows = ask_rows(asker, "findings", params_of(run, kind));
     size_t index;
     json_t *row;
     for (size_t i = 1; i < json_array_size(rows); i++)
@@ -264,9 +274,13 @@ void findings_add(struct asker *asker, json_t *report, const json_t *run)
     }
     json_decref(rows);
     rows_sort(findings, compare_findings);
-    lay_out(asker, report, findings, run);
     json_object_set_new(report, "findings", findings);
     rows_sort(notes, compare_findings);
-    lay_out_notes(report, notes);
     json_object_set_new(report, "notes", notes);
+}
+
+void findings_lay_out(struct asker *asker, json_t *report, const json_t *run)
+{
+    lay_out(asker, report, row_value(report, "findings"), run);
+    lay_out_notes(report, row_value(report, "notes"));
 }

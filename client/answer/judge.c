@@ -83,16 +83,24 @@ void judge_measure(struct judge *judge, struct measure measure)
     json_decref(measure.figure);
 }
 
-/* The finding that a row of one of the report's lists gave rise to, or else the row. */
-static json_t *finding_of(const struct judge *judge, json_t *row)
+/* The first finding of each event, by the event's id. */
+static json_t *findings_by_event(const struct judge *judge)
 {
-    size_t index;
-    json_t *finding;
-    json_array_foreach (row_value(judge->report, "findings"), index, finding)
-        if (!row_is_null(row, "event_id") &&
-            json_equal(row_value(finding, "event_id"), row_value(row, "event_id")))
-            return row_is_null(row, "title") ? finding : row;
-    return row;
+    json_t *by_event = json_object();
+    json_t *findings = row_value(judge->report, "findings");
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        json_t *finding = json_array_get(findings, i);
+        if (!row_is_null(finding, "event_id"))
+            json_object_set(by_event, name_of_id(row_value(finding, "event_id")).text, finding);
+    }
+    return by_event;
+}
+
+/* The finding that a row of one of the report's lists gave rise to, or else the row. */
+static json_t *finding_of(const json_t *by_event, json_t *row)
+{
+    json_t *finding = json_object_get(by_event, name_of_id(row_value(row, "event_id")).text);
+    return finding && row_is_null(row, "title") ? finding : row;
 }
 
 /* Takes `text`. */
@@ -125,13 +133,15 @@ static json_t *offender_new(json_t *row, json_t *finding, json_t *text)
 json_t *judge_offenders(const struct judge *judge, json_t *rows, json_t *(*describe)(json_t *row))
 {
     json_t *offenders = json_array();
+    json_t *by_event = findings_by_event(judge);
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
         json_t *text = describe(row);
         if (text)
-            json_array_append_new(offenders, offender_new(row, finding_of(judge, row), text));
+            json_array_append_new(offenders, offender_new(row, finding_of(by_event, row), text));
     }
+    json_decref(by_event);
     return offenders;
 }
 

@@ -8,6 +8,12 @@
 
 #include "client/answer/key_change.h"
 
+enum {
+    /* Chunks are read ahead in proportion to those that were needed so far. */
+    READ_AHEAD_SHARE = 16,
+    READ_AHEAD_MOST = 64
+};
+
 static bool contains(json_t *array, json_t *value)
 {
     for (size_t i = 0; i < json_array_size(array); i++)
@@ -31,9 +37,12 @@ static void load_chunks(struct comparer *comparer, json_t *ids, json_t *others)
     json_t *wanted = json_array();
     add_unread(comparer, wanted, ids, others);
     add_unread(comparer, wanted, others, ids);
-    json_t *rows = json_array_size(wanted) ? ask_rows(comparer->asker, "why_miss/chunks",
-                                                      json_pack("{s:O}", "ids", wanted))
-                                           : NULL;
+    size_t ahead = json_object_size(comparer->chunks) / READ_AHEAD_SHARE;
+    json_t *rows = json_array_size(wanted)
+                       ? ask_rows(comparer->asker, "why_miss/chunks",
+                                  json_pack("{s:O, s:i}", "ids", wanted, "ahead",
+                                            ahead < READ_AHEAD_MOST ? (int)ahead : READ_AHEAD_MOST))
+                       : NULL;
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row)

@@ -6,11 +6,6 @@
 #include "client/answer/reports.h"
 #include "common/text.h"
 
-enum {
-    /* From this size on, a query takes longer than the start of a worker. */
-    LARGE_RUN_EVENTS = 20000
-};
-
 json_t *run_summary(struct asker *asker, const json_t *run)
 {
     json_t *summary = ask_row(asker, "summary", params_for_run(run));
@@ -76,25 +71,47 @@ static void set_title(json_t *report, const json_t *run)
                      text_time(row_integer(run, "started_us")).text, end);
 }
 
+static void add_summary(struct asker *asker, json_t *report, const json_t *run, const char *kind)
+{
+    if (ask_is_worth_ahead(asker, run))
+        findings_ask_ahead(asker, run, kind);
+    answer_add_gaps(asker, report, run, GAPS_ALL, false);
+    json_t *summary = run_summary(asker, run);
+    json_object_set_new(report, "run", run_heading(run));
+    json_object_set_new(report, "summary", summary);
+    bounds_note(summary, report, run);
+}
+
+void report_add_figures(struct asker *asker, json_t *report, const json_t *run, const char *kind)
+{
+    static const char *const lists[][2] = {{"functions", "model/report/30_functions"},
+                                           {"entry_points", "model/report/32_entry_points"}};
+    add_summary(asker, report, run, kind);
+    json_object_set_new(report, "caches", run_caches(asker, run));
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        json_object_set_new(report, lists[i][0],
+                            rows_without_layout(ask_rows(asker, lists[i][1], params_for_run(run))));
+}
+
 json_t *report_build(struct query_session *session, json_t *run)
 {
     struct asker asker = {.session = session};
     json_t *report = answer_begin(&asker);
-    /* While deriving lags, the gaps must be read first, to say how much the rest may lack. */
-    if (asker.caught_up && row_integer(run, "event_count") >= LARGE_RUN_EVENTS) {
-        ask_ahead(&asker, "findings", params_for_run(run));
-        ask_ahead(&asker, "model/report/20_phases", params_for_run(run));
-    }
-    answer_add_gaps(&asker, report, run, GAPS_ALL, false);
-    json_t *summary = run_summary(&asker, run);
-    json_object_set_new(report, "run", run_heading(run));
-    json_object_set_new(report, "summary", summary);
-    bounds_note(summary, report, run);
+    add_summary(&asker, report, run, NULL);
+    json_t *summary = row_value(report, "summary");
     set_title(report, run);
     add_totals(report, summary);
     ran_describe(report, summary);
 
-    findings_add(&asker, report, run);
+    /* The findings are slowest, so the lists are read while those are worked out. */
+    json_t *later = json_pack("{s:[]}", "sections");
+    json_t *lists = json_object();
+    section_add_lists(&asker, later, lists, "report", params_for_run(run));
+    findings_add(&asker, report, run, NULL);
+    findings_lay_out(&asker, report, run);
+    json_array_extend(row_value(report, "sections"), row_value(later, "sections"));
+    json_object_update_new(report, lists);
+    json_decref(later);
     bool is_clean = !json_array_size(row_value(report, "findings"));
     if (is_clean && !json_array_size(row_value(report, "notes")) &&
         row_integer(summary, "compiles") > row_integer(summary, "build_compiles") &&
@@ -102,7 +119,6 @@ json_t *report_build(struct query_session *session, json_t *run)
         !answer_gap_hiding(report, "failures"))
         answer_add_lead(report,
                         "No failure, graph break, recompile, cache miss or bypass was logged.");
-    section_add_lists(&asker, report, report, "report", params_for_run(run));
     for (const struct producer *const *each = producers; *each; each++)
         json_object_set_new(report, (*each)->name, (*each)->report(&asker, report, run));
     /* Minor lists only make room for findings. */

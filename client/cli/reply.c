@@ -54,7 +54,10 @@ int reply_print(struct invocation *call, json_t *answer, bool as_json,
         print(answer, &(struct page){buf_text(&program), option_given(call, "all")});
         buf_free(&program);
     }
-    json_decref(answer);
+    /* The process ends next, and a large answer takes long to free. */
+    static json_t *volatile printed;
+    json_decref(printed);
+    printed = answer;
     return EXIT_SUCCESS;
 }
 

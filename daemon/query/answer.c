@@ -2,6 +2,7 @@
 #include "daemon/query/answer.h"
 
 #include "common/clock.h"
+#include "daemon/query/computed.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -224,6 +225,7 @@ void answer_request(struct answer *answer, struct sandbox *sandbox, const json_t
     int64_t rows = 0;
     sqlite3_stmt *statement = sandbox_prepare(sandbox, json_string_value(sql), &offset);
     if (statement) {
+        computed_forget();
         sandbox->scope = scope_of(json_object_get(request, "scope"));
         params_bind(db, statement, json_object_get(request, "params"));
         rows = rows_put(answer, db, statement);

@@ -1,7 +1,7 @@
 /*
  * computed.c: a virtual table whose rows for a run are those of its parts, one SELECT a file.
  * Each part is bound to one run at a time, so its cost follows that run, which a view of the same
- * SELECT could not promise.
+ * SELECT could not promise. A table that the parts of another read is computed once a statement.
  */
 #include "daemon/query/computed.h"
 
@@ -23,8 +23,21 @@ enum {
 static const char all_runs[] = "SELECT id FROM raw_runs WHERE key IS NOT NULL";
 static const char one_run[] = "SELECT id FROM raw_runs WHERE key IS NOT NULL AND id = ?1";
 
+/* A table's rows for one run, shared by the cursors that read them. */
+struct rows {
+    size_t users;
+    int64_t statement, run;
+    size_t columns, count;
+    sqlite3_value **values;
+};
+
+/* A worker runs one statement at a time. */
+static int64_t statement_number;
+static int depth; /* of the parts that are being stepped */
+
 struct table {
     sqlite3_vtab base;
+    struct rows *kept;
     sqlite3 *db;
     char name[NAME_BYTES];
     size_t count;
@@ -39,7 +52,25 @@ struct cursor {
     size_t part;
     int places[MAX_COLUMNS]; /* of each column in the current part, or -1 */
     int64_t row;
+    struct rows *kept; /* read in place of the parts */
 };
+
+void computed_forget(void)
+{
+    statement_number++;
+}
+
+static void rows_release(struct rows **held)
+{
+    struct rows *rows = *held;
+    *held = NULL;
+    if (!rows || --rows->users)
+        return;
+    for (size_t i = 0; i < rows->count * rows->columns; i++)
+        sqlite3_value_free(rows->values[i]);
+    free(rows->values);
+    free(rows);
+}
 
 static void stem_of(const struct embedded_file *file, char name[NAME_BYTES])
 {
@@ -68,6 +99,7 @@ static int table_connect(sqlite3 *db, void *declaration, int argc, const char *c
 
 static int table_disconnect(sqlite3_vtab *table)
 {
+    rows_release(&((struct table *)table)->kept);
     free(table);
     return SQLITE_OK;
 }
@@ -98,6 +130,7 @@ static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 static int cursor_close(sqlite3_vtab_cursor *base)
 {
     struct cursor *cursor = (struct cursor *)base;
+    rows_release(&cursor->kept);
     sqlite3_finalize(cursor->runs);
     sqlite3_finalize(cursor->names);
     for (size_t i = 0; i < MAX_PARTS; i++)
@@ -166,6 +199,7 @@ static int cursor_next(sqlite3_vtab_cursor *base)
     struct table *table = (struct table *)base->pVtab;
     int code = SQLITE_OK;
     cursor->row++;
+    depth++;
     while (code == SQLITE_OK && cursor->runs) {
         if (cursor->part == table->count) {
             code = run_next(cursor);
@@ -181,7 +215,69 @@ static int cursor_next(sqlite3_vtab_cursor *base)
             table->base.zErrMsg = sqlite3_mprintf("sql/%s: %s", table->parts[cursor->part]->path,
                                                   sqlite3_errmsg(table->db));
     }
+    depth--;
     return code == SQLITE_ROW ? SQLITE_OK : code;
+}
+
+/* NULL if the current part lacks the column. */
+static sqlite3_value *value_of(const struct cursor *cursor, size_t column)
+{
+    if (column == COLUMN_RUN)
+        return sqlite3_column_value(cursor->runs, 0);
+    if (column >= MAX_COLUMNS || cursor->places[column] < 0)
+        return NULL;
+    return sqlite3_column_value(cursor->parts[cursor->part], cursor->places[column]);
+}
+
+static int row_keep(struct rows *rows, const struct cursor *cursor)
+{
+    if (!(rows->count & (rows->count - 1))) {
+        void *more =
+            reallocarray(rows->values, (2 * rows->count + 1) * rows->columns, sizeof(void *));
+        if (!more)
+            return SQLITE_NOMEM;
+        rows->values = more;
+    }
+    sqlite3_value **row = rows->values + rows->count++ * rows->columns;
+    int code = SQLITE_OK;
+    for (size_t i = 0; i < rows->columns; i++) {
+        sqlite3_value *value = value_of(cursor, i);
+        row[i] = sqlite3_value_dup(value);
+        code = value && !row[i] ? SQLITE_NOMEM : code;
+    }
+    return code;
+}
+
+/* Reads the cursor to its end, and leaves its rows with the table. */
+static int rows_keep(struct cursor *cursor, struct table *table, int64_t run)
+{
+    struct rows *rows = calloc(1, sizeof *rows);
+    if (!rows)
+        return SQLITE_NOMEM;
+    *rows = (struct rows){1, statement_number, run, (size_t)sqlite3_column_count(cursor->names)};
+    int code = SQLITE_OK;
+    while (code == SQLITE_OK && cursor->runs) {
+        code = row_keep(rows, cursor);
+        code = code == SQLITE_OK ? cursor_next(&cursor->base) : code;
+    }
+    rows_release(&table->kept);
+    table->kept = rows;
+    if (code != SQLITE_OK)
+        rows_release(&table->kept);
+    return code;
+}
+
+static int parts_begin(struct cursor *cursor, struct table *table, sqlite3_value *run)
+{
+    char names[2 * NAME_BYTES];
+    snprintf(names, sizeof names, "SELECT * FROM %s", table->name);
+    int code = sqlite3_prepare_v2(table->db, run ? one_run : all_runs, -1, &cursor->runs, NULL);
+    if (code == SQLITE_OK && run)
+        code = sqlite3_bind_value(cursor->runs, 1, run);
+    if (code == SQLITE_OK && !cursor->names)
+        code = sqlite3_prepare_v2(table->db, names, -1, &cursor->names, NULL);
+    cursor->part = table->count;
+    return code == SQLITE_OK ? cursor_next(&cursor->base) : code;
 }
 
 static int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *text, int argc,
@@ -190,33 +286,40 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *text, 
     (void)plan, (void)text;
     struct cursor *cursor = (struct cursor *)base;
     struct table *table = (struct table *)base->pVtab;
-    char names[2 * NAME_BYTES];
-    snprintf(names, sizeof names, "SELECT * FROM %s", table->name);
     sqlite3_reset(cursor->parts[cursor->part]);
     sqlite3_finalize(cursor->runs);
+    cursor->runs = NULL;
+    rows_release(&cursor->kept);
+    if (!depth || !argc || sqlite3_value_type(argv[0]) != SQLITE_INTEGER)
+        return parts_begin(cursor, table, argc ? argv[0] : NULL);
 
-    int code = sqlite3_prepare_v2(table->db, argc ? one_run : all_runs, -1, &cursor->runs, NULL);
-    if (code == SQLITE_OK && argc)
-        code = sqlite3_bind_value(cursor->runs, 1, argv[0]);
-    if (code == SQLITE_OK && !cursor->names)
-        code = sqlite3_prepare_v2(table->db, names, -1, &cursor->names, NULL);
-    cursor->part = table->count;
-    return code == SQLITE_OK ? cursor_next(base) : code;
+    int64_t run = sqlite3_value_int64(argv[0]);
+    if (!table->kept || table->kept->statement != statement_number || table->kept->run != run) {
+        int code = parts_begin(cursor, table, argv[0]);
+        code = code == SQLITE_OK ? rows_keep(cursor, table, run) : code;
+        if (code != SQLITE_OK)
+            return code;
+    }
+    cursor->kept = table->kept;
+    cursor->kept->users++;
+    cursor->row = 0;
+    return SQLITE_OK;
 }
 
 static int cursor_ended(sqlite3_vtab_cursor *base)
 {
-    return !((struct cursor *)base)->runs;
+    const struct cursor *cursor = (struct cursor *)base;
+    return cursor->kept ? (size_t)cursor->row >= cursor->kept->count : !cursor->runs;
 }
 
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-    struct cursor *cursor = (struct cursor *)base;
-    sqlite3_stmt *row = cursor->parts[cursor->part];
-    if (column == COLUMN_RUN)
-        sqlite3_result_int64(context, sqlite3_column_int64(cursor->runs, 0));
-    else if (column < MAX_COLUMNS && cursor->places[column] >= 0)
-        sqlite3_result_value(context, sqlite3_column_value(row, cursor->places[column]));
+    const struct cursor *cursor = (struct cursor *)base;
+    const struct rows *kept = cursor->kept;
+    sqlite3_value *value = kept ? kept->values[(size_t)cursor->row * kept->columns + (size_t)column]
+                                : value_of(cursor, (size_t)column);
+    if (value)
+        sqlite3_result_value(context, value);
     return SQLITE_OK;
 }
 

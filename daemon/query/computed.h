@@ -7,4 +7,7 @@
 /* Adds each table and view of the folders named computed. A failure is left in `db`. */
 void computed_register(struct db *db);
 
+/* Call it before each statement, which may see another state of the store. */
+void computed_forget(void);
+
 #endif

@@ -37,9 +37,9 @@ WITH causes AS MATERIALIZED (
         ', in ' || met_by || char(10)
     ) > 0 END AS is_split
     FROM (SELECT *, min(event_id) OVER (PARTITION BY file, line, stand_in) AS first_id FROM met)
-), lines AS (
+), lines AS MATERIALIZED (
     SELECT
-        id, file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
+        (SELECT b.sign FROM d_break_signs AS b WHERE b.id = judged.id) AS sign, id, file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
         sum(count) AS count, count(*) FILTER (WHERE is_split) AS split,
         total(met_us) FILTER (WHERE is_split) AS split_us,
         total(met_in IS NULL OR is_users(met_in)) > 0 AS in_users_code,
@@ -56,9 +56,7 @@ WITH causes AS MATERIALIZED (
         coalesce(n.user_line, s.user_line) AS user_line,
         nullif(CAST(coalesce(r.cost_us, 0) + split_us AS INTEGER), 0) AS cost_us,
         (
-            SELECT k.position FROM causes AS k, d_break_signs AS b
-            WHERE b.id = l.id AND b.sign REGEXP k.pattern
-            ORDER BY 1
+            SELECT min(k.position) FROM causes AS k WHERE l.sign REGEXP k.pattern
         ) AS position
     FROM lines AS l
     CROSS JOIN d_graph_breaks AS n ON n.id = l.id
