@@ -90,11 +90,24 @@ static void put_escape(struct buf *buf, unsigned char c)
         buf_puts(buf, UTF8_REPLACEMENT);
 }
 
+/* Whether eight bytes are all ASCII that needs no escape. */
+static bool are_plain(const char *bytes)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t borrows =
+        (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+    return !((word | borrows) & ones * 0x80);
+}
+
 void buf_put_json_string(struct buf *buf, const char *bytes, size_t len)
 {
     size_t copied = 0;
     buf_putc(buf, '"');
     for (size_t i = 0; i < len;) {
+        while (len - i > sizeof(uint64_t) && are_plain(bytes + i))
+            i += sizeof(uint64_t);
         unsigned char c = (unsigned char)bytes[i];
         size_t plain =
             c < 0x80 ? c >= 0x20 && c != '"' && c != '\\' : utf8_char_bytes(bytes + i, len - i);

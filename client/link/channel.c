@@ -1,6 +1,7 @@
 /* channel.c: lines of JSON over a connected socket. */
 #include "client/link/channel.h"
 
+#include "client/link/line.h"
 #include "common/clock.h"
 
 #include <errno.h>
@@ -94,7 +95,7 @@ int channel_receive(struct channel *channel, int64_t deadline_us, json_t **out)
     }
     const char *line = input->data + channel->taken;
     channel->taken = channel->scanned = (size_t)(end + 1 - input->data);
-    json_t *message = json_loadb(line, (size_t)(end - line), JSON_ALLOW_NUL, NULL);
+    json_t *message = line_parse(line, (size_t)(end - line));
     if (!message)
         return -EPROTO;
     *out = message;

@@ -22,6 +22,7 @@ enum {
     MAX_COMPILES = 300,
     MAX_TEXT_BYTES = 8 << 20,
     MAX_ALL_TEXT_BYTES = 48 << 20,
+    BATCH_RECORDS = 1000,
     /* As in the page. */
     SPANS_MAX = 200000,
     ROWS_MAX = 20000,
@@ -303,6 +304,32 @@ static void leave_out(struct saver *saver, int64_t count, const char *what)
     json_array_append_new(saver->notes, note);
 }
 
+/* Saves what the page asks of each of these records, and empties the array. */
+static void save_batch(struct saver *saver, json_t *ids)
+{
+    static const char *const texts[] = {"payload", "data"};
+    size_t index;
+    json_t *row;
+    json_t *rows = ask(saver, "web/record", json_pack("{sO}", "id", ids));
+    json_array_foreach (rows, index, row) {
+        json_t *one = json_pack("[O]", row);
+        keep_rows(saver, "web/record", json_pack("{sO}", "id", row_value(row, "id")), one);
+        json_decref(one);
+    }
+    json_decref(rows);
+    rows = ask(saver, "web/saved_texts", json_pack("{sO}", "id", ids));
+    json_array_foreach (rows, index, row) {
+        for (int data = 0; data < 2; data++) {
+            json_t *text = row_value(row, texts[data]);
+            json_t *params = json_pack("{sO si}", "event", row_value(row, "id"), "data", data);
+            keep(saver, "text", query_body("web/payload", params),
+                 json_is_string(text) ? json_incref(text) : json_string(""));
+        }
+    }
+    json_decref(rows);
+    json_array_clear(ids);
+}
+
 static void save_records(struct saver *saver, json_t *compiles)
 {
     json_t *rows = ask(saver, "web/saved_records",
@@ -310,6 +337,7 @@ static void save_records(struct saver *saver, json_t *compiles)
                                  saver->of_run.records, "told", saver->of_compiles.records));
     int64_t room = MAX_ALL_TEXT_BYTES;
     int64_t left_out = 0;
+    json_t *batch = json_array();
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
@@ -320,12 +348,14 @@ static void save_records(struct saver *saver, json_t *compiles)
             continue;
         }
         room -= bytes;
-        save_rows(saver, "web/record", json_pack("{sO}", "id", id));
+        json_array_append(batch, id);
+        if (json_array_size(batch) == BATCH_RECORDS)
+            save_batch(saver, batch);
         if (!row_integer(row, "is_compile"))
             keep_rows(saver, "web/compile", json_pack("{sO}", "id", id), NULL);
-        for (int data = 0; data < 2; data++)
-            save_text(saver, "web/payload", json_pack("{sO si}", "event", id, "data", data));
     }
+    save_batch(saver, batch);
+    json_decref(batch);
     leave_out(saver, left_out, "its graphs, code and other texts");
     json_decref(rows);
 }

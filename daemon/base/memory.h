@@ -9,8 +9,8 @@
 #define DAEMON_BASE_MEMORY_H
 
 #include "common/buf.h"
+#include "common/span.h"
 #include "daemon/base/log.h"
-#include "daemon/base/span.h"
 
 #include <stdlib.h>
 

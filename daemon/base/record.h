@@ -6,8 +6,8 @@
 #define DAEMON_BASE_RECORD_H
 
 #include "common/buf.h"
+#include "common/span.h"
 #include "compilog_wire.h"
-#include "daemon/base/span.h"
 
 #include <jansson.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* extract.c: the extractor's process. It reads the events that the writer orders, in order. */
 #include "daemon/derive/extract.h"
 
-#include "daemon/base/json/scan.h"
+#include "common/json_scan.h"
 #include "daemon/base/memory.h"
 #include "daemon/derive/wire.h"
 #include "daemon/store/blobs.h"

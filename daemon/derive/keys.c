@@ -4,8 +4,8 @@
  */
 #include "daemon/derive/keys.h"
 
+#include "common/json_scan.h"
 #include "daemon/base/functions/functions.h"
-#include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
 
 #include <inttypes.h>

@@ -9,7 +9,7 @@
 #define DAEMON_DERIVE_WIRE_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <limits.h>
 #include <sqlite3.h>

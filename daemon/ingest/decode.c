@@ -1,10 +1,10 @@
 /* decode.c: validates and repairs a frame's content. A clean record is copied once. */
 #include "daemon/ingest/decode.h"
 
+#include "common/json_scan.h"
 #include "common/secret/record.h"
 #include "common/secret/secret.h"
 #include "common/utf8.h"
-#include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
 #include "daemon/ingest/hazard.h"
 

@@ -1,8 +1,8 @@
 /* frame.c: splits a byte stream into frames. Does no I/O. */
 #include "daemon/ingest/frame.h"
 
+#include "common/json_scan.h"
 #include "compilog_wire.h"
-#include "daemon/base/json/scan.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -6,7 +6,7 @@
 #define DAEMON_INGEST_FRAME_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <stdbool.h>
 #include <stdint.h>

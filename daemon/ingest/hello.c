@@ -1,8 +1,8 @@
 /* hello.c: reads the line that opens a stream. A wrong detail is dropped; a wrong key refuses. */
 #include "daemon/ingest/hello.h"
 
+#include "common/json_scan.h"
 #include "common/secret/secret.h"
-#include "daemon/base/json/scan.h"
 #include "daemon/base/memory.h"
 
 #include <ctype.h>

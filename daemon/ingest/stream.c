@@ -5,7 +5,7 @@
 #include "daemon/ingest/stream.h"
 
 #include "common/clock.h"
-#include "daemon/base/json/scan.h"
+#include "common/json_scan.h"
 #include "daemon/base/memory.h"
 #include "daemon/ingest/decode.h"
 

@@ -8,7 +8,7 @@
 #define DAEMON_STORE_DB_H
 
 #include "common/embedded.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <sqlite3.h>
 #include <stdbool.h>

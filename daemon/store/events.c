@@ -1,7 +1,7 @@
 /* events.c: turns event records into rows of raw_events. Writer thread only. */
 #include "daemon/store/events.h"
 
-#include "daemon/base/json/scan.h"
+#include "common/json_scan.h"
 #include "daemon/base/memory.h"
 #include "daemon/store/charge.h"
 #include "daemon/store/parts.h"

@@ -1,5 +1,5 @@
 /* fuzz_json_scan.c: the JSON scanner, with jansson as its oracle. */
-#include "daemon/base/json/scan.h"
+#include "common/json_scan.h"
 #include "daemon/derive/kit/members.h"
 #include "tests/fuzz/require.h"
 

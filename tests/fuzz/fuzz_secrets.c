@@ -1,6 +1,6 @@
 /* fuzz_secrets.c: the rule for secrets, on each form of text. Masking must keep JSON valid. */
+#include "common/json_scan.h"
 #include "common/secret/secret.h"
-#include "daemon/base/json/scan.h"
 #include "tests/fuzz/require.h"
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* test_json_scan.c: what the scanner accepts, repairs and refuses. */
+#include "common/json_scan.h"
 #include "compilog_wire.h"
-#include "daemon/base/json/scan.h"
 #include "tests/unit/suite.h"
 
 static const struct {

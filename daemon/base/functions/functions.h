@@ -6,7 +6,7 @@
 #define DAEMON_BASE_FUNCTIONS_FUNCTIONS_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <sqlite3.h>
 #include <xxhash.h>

@@ -9,7 +9,7 @@
 #define DAEMON_BASE_FUNCTIONS_PATTERN_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 struct search {
     struct pattern *pattern; /* NULL if nothing can match */

@@ -1,7 +1,7 @@
 /* members.c: see members.h. Extractor only. */
 #include "daemon/derive/kit/members.h"
 
-#include "daemon/base/json/scan.h"
+#include "common/json_scan.h"
 #include "daemon/base/memory.h"
 
 /* Returns false if the text needs repair. */

@@ -18,7 +18,7 @@
 #define DAEMON_PRODUCERS_TORCH_DEMANDS_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <sqlite3.h>
 

@@ -1,6 +1,6 @@
 /* span.h: borrowed bytes. A NULL `data` means absent, which differs from empty. */
-#ifndef DAEMON_BASE_SPAN_H
-#define DAEMON_BASE_SPAN_H
+#ifndef COMMON_SPAN_H
+#define COMMON_SPAN_H
 
 #include <stddef.h>
 #include <string.h>

@@ -1,14 +1,14 @@
 /*
- * scan.h: checks and repairs JSON in one pass, without building a tree.
+ * json_scan.h: checks and repairs JSON in one pass, without building a tree.
  *
  * It accepts strict JSON and what Python's json module writes besides. Repaired text is strict,
  * and both jansson and SQLite read it whole. docs/reference/protocol.md lists the repairs.
  */
-#ifndef DAEMON_BASE_JSON_SCAN_H
-#define DAEMON_BASE_JSON_SCAN_H
+#ifndef COMMON_JSON_SCAN_H
+#define COMMON_JSON_SCAN_H
 
 #include "common/buf.h"
-#include "daemon/base/span.h"
+#include "common/span.h"
 
 #include <stdbool.h>
 #include <stdint.h>

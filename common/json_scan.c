@@ -1,5 +1,5 @@
-/* scan.c: checks and repairs JSON in one pass. Any thread; does no I/O. */
-#include "daemon/base/json/scan.h"
+/* json_scan.c: checks and repairs JSON in one pass. Any thread; does no I/O. */
+#include "common/json_scan.h"
 
 #include "common/utf8.h"
 #include "compilog_wire.h"
