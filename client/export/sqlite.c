@@ -1,5 +1,5 @@
 /*
- * sqlite.c: writes a run as a database of its own, with a plain table in place of each view.
+ * sqlite.c: writes a run as a database of its own, with a plain table in place of most views.
  * Every value is whole, so any SQLite tool gives the answers that `compilog sql` does.
  */
 #include "client/export/export.h"
@@ -179,7 +179,6 @@ static int copy_query(struct copy *copy, const char *name, const char *path)
     return err ? err : copy_once(copy, query_text(path), 0, 0);
 }
 
-/* Compiles share their 900 or so settings, so each set of them crosses the socket once. */
 static int copy_configs(struct copy *copy)
 {
     int err = copy_query(copy, "config_uses", "export/config_uses.sql");
@@ -189,8 +188,10 @@ static int copy_configs(struct copy *copy)
 
 static int copy_view(struct copy *copy, const char *view)
 {
+    if (strcmp(view, "configs") == 0)
+        return copy_configs(copy);
     int err = begin_table(copy, view, view);
-    return err ? err : strcmp(view, "configs") == 0 ? copy_configs(copy) : copy_rows(copy, view);
+    return err ? err : copy_rows(copy, view);
 }
 
 static int copy_views(struct copy *copy)
