@@ -78,7 +78,7 @@ const struct command cmd_export = {
         "torch-trace  a directory with a TORCH_TRACE file for each process, for tlparse\n"
         "chrome       one timeline with a track for each rank, for Perfetto\n"
         "otlp         one OpenTelemetry trace in JSON, on standard output without -o\n"
-        "sqlite       a database with a table for each view, and every value whole\n"
+        "sqlite       a database with the rows of every view, and every value whole\n"
         "bundle       the raw records, compressed, for compilog import elsewhere\n"
         "Traces hold source code, and so do all of these.",
     .example = "compilog export --format html -o report.html\n"

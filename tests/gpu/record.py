@@ -19,7 +19,8 @@ CASES = {
     "cuda_graphs": "whole, training, new_sizes, new_sizes edited, few_sizes, moved, moved edited, "
     "served_models, trained_layers, layers, mutated, on_cpu, on_cpu_whole, nothing_on_gpu, "
     "unsafe_op, unsafe_op_whole, overwritten, overwritten edited, pending_backward, "
-    "pending_backward edited",
+    "pending_backward edited, accumulated, accumulated edited, carried, carried edited, "
+    "unrecordable, unrecordable edited",
     "crashes": "out_of_memory, bad_index, bad_index_uncompiled, two_devices, shared_memory, "
     "shared_memory edited, shared_memory_attention, shared_memory_attention edited, dtype, "
     "dtype edited",
@@ -67,7 +68,8 @@ def record(job, out, home):
     for name, command in job.items():
         done = compilog("run", "--name", name, "--", "env", *command.split(), check=False)
         assert done.stdout, f"{name}: {done.stderr}"
-        truths[name] = {"status": done.returncode, **json.loads(done.stdout.splitlines()[-1])}
+        truth, _ = json.JSONDecoder().raw_decode(done.stdout)  # That of the first rank to end.
+        truths[name] = {"status": done.returncode, **truth}
         compilog("export", name, "--format", "bundle", "-o", out / f"{name}.bundle")
     compilog("stop")
     return truths

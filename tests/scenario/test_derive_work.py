@@ -233,8 +233,8 @@ def test_a_record_costs_the_same_in_a_full_store(collector, processes):
                 yield sum(meter.work(record) for record in sample_of(records)[:8])
 
     def settled_works():
-        """A first round also stores what later ones share, and clears up after the last slice."""
-        return [list(works()) for _ in range(2)][-1]
+        """A first round stores what later ones share, and any may meet the writer's upkeep."""
+        return list(map(min, *(list(works()) for _ in range(3))))
 
     before = settled_works()
     with Meter(collector, {}) as meter:

@@ -72,6 +72,9 @@ def test_a_job_that_asks_for_no_cuda_graph_has_none_split(store):
         ("unsafe_op_whole", "incompatible_op", "step"),
         ("moved", "cudagraph_input_moved", "Linear.forward"),
         ("overwritten", "cudagraph_overwritten", "step"),
+        ("accumulated", "cudagraph_overwritten", "accumulated"),
+        ("carried", "cudagraph_overwritten", "step"),
+        ("unrecordable", "cudagraph_capture", "<lambda>"),
         ("generate", "static_cache", "LlamaForCausalLM.forward"),
         ("windows", "size_varies", "flex_attention"),
         ("out_of_memory", "out_of_memory", "step"),
@@ -94,6 +97,9 @@ def test_a_finding_has_its_cause_and_the_users_line(store, name, cause, subject)
         ("moved", "cudagraph_input_moved"),
         ("pending_backward", "cudagraph_no_backward"),
         ("overwritten", "cudagraph_overwritten"),
+        ("accumulated", "cudagraph_overwritten"),
+        ("carried", "cudagraph_overwritten"),
+        ("unrecordable", "cudagraph_capture"),
         ("generate", "static_cache"),
         ("shared_memory", "shared_memory"),
         ("shared_memory_attention", "shared_memory"),
@@ -110,6 +116,11 @@ def test_a_remedy_cures_its_finding_and_keeps_the_result(store, name, cause):
     assert (edited["status"], edited["result"]) == (0, plain.get("result", edited["result"]))
     if found["kind"] == "cudagraph_rerecord":
         assert edited["capture_begin"] == 2 < plain["capture_begin"]
+
+
+def test_an_overwritten_gradient_is_told_from_an_output(store):
+    remedies = (findings(store, name)[0]["remedy"]["text"] for name in ("accumulated", "carried"))
+    assert [("zero_grad" in text, "clone" in text) for text in remedies] == [(1, 0), (0, 1)]
 
 
 def test_no_edit_is_offered_for_a_cache_that_a_library_makes_anew(store):

@@ -157,6 +157,23 @@ static void cache_put(json_t *clues, const char *message, const char *traceback)
     }
 }
 
+/* What a CUDA graph overwrote, and the custom operator that could not be recorded in one. */
+static void cudagraph_put(json_t *clues, struct failure failure)
+{
+    if (holds(failure.message, "output of CUDAGraphs")) {
+        bool is_placed = matches(failure.message, "Stack trace:\\s*+File ");
+        if (holds(failure.message, "gradient tensor output") ||
+            (!is_placed && holds(failure.traceback, ".run_backward(")))
+            json_put(clues, "gradient", ".grad");
+        else if (is_placed)
+            json_put(clues, "output", "output");
+    } else if (holds(failure.message, "captur")) {
+        json_put(clues, "recorded",
+                 found(failure.traceback,
+                       "(?m)^ ++(?:\\w++ = )?torch\\.ops\\.(?!aten\\.|_)(\\w++\\.\\w++)"));
+    }
+}
+
 static bool is_gpu_fault(const char *message)
 {
     return matches(
@@ -198,6 +215,7 @@ const char *failure_clues(struct failure failure)
     compiler_put(clues, whole, failure.printed);
     version_put(clues, failure.message);
     cache_put(clues, failure.message, failure.traceback);
+    cudagraph_put(clues, failure);
     fault_put(clues, failure);
     return json_text(clues);
 }

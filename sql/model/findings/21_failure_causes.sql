@@ -124,7 +124,8 @@ SELECT
     -- The hint would blame the program, and a script shows no fault of the machine or the data.
     iif(cause = 'symbolic_float', NULL, hint) AS hint,
     iif(cause IN (
-        'toolchain', 'cache_damaged', 'cache_folder', 'cached_code', 'out_of_memory', 'index_out_of_range'
+        'toolchain', 'cache_damaged', 'cache_folder', 'cached_code', 'out_of_memory', 'index_out_of_range',
+        'cudagraph_overwritten'
     ), NULL, command) AS command,
     remedy, cause, link, names AS subject, file, line, user_file, user_line, count,
     cost_us, id >> 20 AS event_id, compile_row_id, process_ids, test

@@ -32,7 +32,7 @@ def bad_index_uncompiled():
     table = torch.ones(10, 4, device="cuda")
     for row in (1, 50):
         rows = table[torch.tensor([0, row], device="cuda")]  # bad_index_uncompiled
-        for _ in range(1000):
+        for _ in range(row**3):
             step(rows)
 
 

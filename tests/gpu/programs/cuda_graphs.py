@@ -175,4 +175,40 @@ def captured_by_hand():
     return y.sum().item()
 
 
+def accumulated():
+    model = torch.nn.Linear(16, 16).cuda()
+    compiled, optimizer = graphed(model), torch.optim.SGD(model.parameters(), 0.01)
+    for each in model.parameters():
+        each.grad = torch.zeros_like(each) if EDITED else None
+    for number in range(12):
+        compiled(ones(4, 16)).mean().backward()  # accumulated
+        if number % 4 == 3:
+            optimizer.step()
+            optimizer.zero_grad(set_to_none=not EDITED)
+    return model.bias.sum().item()
+
+
+def carried():
+    @graphed
+    def step(state):
+        return state.tanh()  # carried
+
+    state = ones(8)
+    for _ in range(5):
+        state = step(state).clone() if EDITED else step(state)
+    return state.sum().item()
+
+
+def unrecordable():
+    tags = (torch.Tag.cudagraph_unsafe,) * EDITED
+
+    @torch.library.custom_op("my::peak", mutates_args=(), tags=tags)
+    def peak(x: torch.Tensor) -> torch.Tensor:
+        return x / x.max().item()
+
+    peak.register_fake(torch.empty_like)
+    step = graphed(lambda x: peak(x.sin()).cos())  # unrecordable
+    return sum(step(ones(8)).sum().item() for _ in range(5))
+
+
 main(globals())

@@ -14,9 +14,15 @@ FROM (VALUES
         'The kernel needs {required} bytes of shared memory, and this GPU allows {available}. That is '
         || 'set by its block sizes, so freeing the GPU''s memory does not help.'),
     ('kernel_too_large', 'out of resource: ', 'The kernel needs more of that than this GPU allows.'),
-    ('out_of_memory', 'OutOfMemoryError|out of memory|DefaultCPUAllocator: (?:can''t allocate|not enough)', NULL),
+    ('out_of_memory', 'OutOfMemoryError|[Oo]ut of memory|DefaultCPUAllocator: (?:can''t allocate|not enough)', NULL),
+    ('cudagraph_overwritten', NULL,
+        'A parameter''s {gradient} is an output of the backward''s CUDA graph, so it does not last from one '
+        || 'call to the next.'),
     ('cudagraph_overwritten', 'output of CUDAGraphs that has been overwritten',
         'Each call of a CUDA graph writes its outputs to the same memory.'),
+    ('cudagraph_capture', 'previous error during capture|not permitted when stream is capturing|during CUDA graph capture',
+        'A CUDA graph was being recorded, and the code did something that a recording cannot hold, such as '
+        || 'reading a tensor''s value.'),
     ('gpu_fault', NULL,
         'A {late} reports a kernel''s fault at some later call. So this line is only where it came to light, '
         || 'and it cannot be told whether a compiled kernel made it.'),

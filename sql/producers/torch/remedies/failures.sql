@@ -39,7 +39,12 @@ WITH remedies (cause, kind, in_code, advice, settings) AS (VALUES
     ('gpu_fault', 'keeps_results', 0,
         'Run the job once with {blocking}, which is slower. The report then gives the call that faulted.', '{}'),
     ('cudagraph_overwritten', 'keeps_results', 0,
-        'Outside the compiled function, clone() each output that you keep past its next call.', '{}'),
+        'Outside the compiled function, clone() each {output} that you keep past the next compiled call.', '{}'),
+    ('cudagraph_overwritten', 'changes_results', 0,
+        'To accumulate gradients, first set each parameter''s {gradient} to zeros, and clear them with '
+        || 'zero_grad(set_to_none=False). The optimizer then also steps a parameter that got no gradient.', '{}'),
+    ('cudagraph_capture', 'keeps_results', 0,
+        'Define {recorded} with tags=(torch.Tag.cudagraph_unsafe,), so that it runs outside the CUDA graph.', '{}'),
     ('gpu_dtype', 'changes_results', 0,
         'Use a dtype that this GPU has in its place, such as float16. It has another range and precision.', '{}')
 )

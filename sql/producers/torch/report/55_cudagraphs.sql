@@ -12,14 +12,15 @@ SELECT
     END AS text
 FROM (
     SELECT
-        coalesce(s.name, c.name) AS name, coalesce(s.user_file, c.file) AS file,
+        coalesce(s.name || coalesce(', ' || s.piece, ''), c.name) AS name,
+        coalesce(s.user_file, c.file) AS file,
         iif(s.user_file IS NULL, c.line, s.user_line) AS line, min(c.id) AS compile_row_id,
         sum(n.activity = 'recorded') AS recordings, sum(n.activity = 'skipped') AS skips,
         max(coalesce(n.partitions, 0)) AS partitions,
         nullif(CAST(total(n.duration_us) AS INTEGER), 0) AS duration_us
     FROM d_cudagraph_steps AS n
     LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
-    LEFT JOIN d_subjects AS s ON s.id = (SELECT forward_id FROM d_forwards WHERE id = c.id) AND s.piece IS NULL
+    LEFT JOIN d_subjects AS s ON s.id = (SELECT forward_id FROM d_forwards WHERE id = c.id)
     WHERE n.run_id = :run AND in_scope(n.process_id, n.time_us, n.id >> 20)
     GROUP BY s.name, c.name, c.file, c.line
     HAVING c.id OR recordings OR skips
