@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034,SC2154 # ./dev reads in_ci, and sets cache and tools.
 # The forwarder against real ClickHouse servers, and the fleet schema on a current engine.
-in_ci=yes
+in_ci=no
 
 # Installing the server's package would start a system service, so it is only unpacked.
 suite_install() {

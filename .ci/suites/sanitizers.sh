@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Every unit and scenario test under ASan and UBSan. CI has time for only some.
+# Every unit and scenario test under ASan and UBSan, and those that meet threads under TSan. CI has
+# time for only some.
 in_ci=no
 
 suite_install() {
@@ -7,5 +8,7 @@ suite_install() {
 }
 
 suite_run() {
-    test_with "$build-asan" address,undefined
+    local threaded='cli_upkeep|crash|crash_mix|cuts|directory|failed_commits|heavy_records|library'
+    threaded+='|python|records|restarts|retention|shim|streams'
+    test_with "$build-asan" address,undefined && test_with "$build-tsan" thread -R "test_($threaded)$"
 }

@@ -5,7 +5,7 @@ in_ci=yes
 
 torch_versions=${COMPILOG_TORCH:-2.14}
 # These build C++ or run a job many times. CI has no time for them.
-torch_long=(tests/torch/test_{causes,counts,crashes,kernels,large_graphs,processes,settings,training,verify,wrappers}.py)
+torch_long=(tests/torch/test_{causes,counts,crashes,kernels,large_graphs,paths,printed,processes,settings,training,verify,wrappers}.py)
 torch_tests=(tests/torch "${torch_long[@]/#/--ignore=}")
 
 # PyPI's build cannot be imported without its CUDA libraries, which take about 4 GB.

@@ -124,8 +124,8 @@ static void add_fault(json_t *row, const json_t *entry)
     json_t *value;
     json_object_foreach (row_value(entry, "cure"), name, value)
         json_object_set_new(row, "cure",
-                            json_sprintf("Set %s = %s. The results then agreed, but it can slow "
-                                         "the step.",
+                            json_sprintf("Set %s = %s. The calls compared then agreed, but it can "
+                                         "slow the step.",
                                          name, json_is_true(value) ? "True" : "False"));
 }
 

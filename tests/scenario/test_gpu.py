@@ -52,7 +52,10 @@ def test_counts_are_pytorchs_own(store):
 
 @pytest.mark.parametrize(
     "name",
-    "cold warm fsdp whole training few_sizes layers trained_layers served_models exported".split(),
+    [
+        *("cold", "warm", "fsdp", "exported", "whole", "training", "few_sizes"),
+        *("layers", "trained_layers", "served_models"),
+    ],
 )
 def test_a_sound_job_has_no_finding(store, name):
     assert findings(store, name) == []
