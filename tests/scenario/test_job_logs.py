@@ -298,3 +298,9 @@ def test_a_folders_other_files_are_not_taken_for_logs(module_collector, tmp_path
 def test_an_exceptions_last_line_alone_is_a_failure(read, nth):
     line = sample("last-lines").splitlines(True)[nth]
     assert read(line).rows("type", "errors") == [(line.split(":")[0].split(".")[-1],)]
+
+
+def test_what_compilog_run_said_of_the_job_is_no_unread_line(collector):
+    said = "compilog: run 1 (train.py): 162 records from 1 process, 1 compile\n"
+    collector.cli("import", "-", input="skipping cudagraphs due to cpu device (arg1_1)\n" + said)
+    assert "not understood" not in collector.cli("report").stdout

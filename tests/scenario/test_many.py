@@ -6,8 +6,8 @@ from toy import compiled, record, send
 KEYS = 300
 
 
-def misses(level, first_s):
-    for n in range(KEYS):
+def misses(level, first_s, sizes=range(KEYS)):
+    for n in sizes:
         parts = {"size": str(n), "level": level}
         at = first_s + 2 * n
         miss = {"compile": "c", "cache": "k", "state": "miss", "key": f"{level} {n}"}
@@ -30,6 +30,14 @@ def test_each_of_a_functions_many_keys_is_compared_with_the_one_before(collector
     assert changes(collector, "first")["O1 0"] == []
     against = changes(collector, "second", "--against", "first")
     assert against[f"O2 {KEYS - 20}"] == ["O1 -> O2"]
+
+
+def test_each_miss_has_the_history_of_its_own_time(collector):
+    send(collector, "first", *misses("O1", 1_800_000_000, range(3 * KEYS)))
+    sizes = (5, KEYS, KEYS + 1, 3 * KEYS - 1)
+    for size in sizes:
+        send(collector, "beside", *misses("O2", 1_800_000_001, [size]))
+    assert changes(collector, "beside") == {f"O2 {size}": ["O1 -> O2"] for size in sizes}
 
 
 def traced(edited):
