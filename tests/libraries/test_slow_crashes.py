@@ -29,7 +29,7 @@ CASES = {
     "kernel_too_large": ("kernel_too_large", "threads, Required: 2048", None),
     "kernel_source": ("kernel_source", "must have equal ranks", None),
     "gpu_unsupported": ("gpu_unsupported", "too old", None),
-    "cudagraph_overwritten": ("cudagraph_overwritten", "overwritten", None),
+    "cudagraph_overwritten": ("cudagraph_overwritten", "overwritten", "clone()"),
     "cpp_build": ("cpp_build", "expected primary-expression", None),
     "layout_mismatch": ("layout_mismatch", "stride 1==3", None),
 }
