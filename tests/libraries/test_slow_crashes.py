@@ -95,6 +95,7 @@ def test_each_remedy_works(module_collector, first, changed):
     delete_as_told(library)
     assert "TRITON_CACHE_DIR at new folders" in metadata["remedy"]["text"]
     cases = [case for case, (*_, advice) in CASES.items() if advice] + LATER[1:]
+    cases.remove("cudagraph_overwritten")  # Its remedy needs a GPU, and tests/gpu applies it.
     fresh = module_collector.dir.parent / "fresh"
     [float_failure] = first.of("symbolic_float")
     assert float_failure["hint"] is None  # PyTorch's says that the program may be wrong.
