@@ -1,12 +1,12 @@
 /* buf.c: a growable byte string. */
 #include "common/buf.h"
 
+#include "common/json_plain.h"
 #include "common/utf8.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,44 +83,30 @@ static void put_escape(struct buf *buf, unsigned char c)
     if (c == '"' || c == '\\')
         buf_append(buf, (char[]){'\\', (char)c}, 2);
     else if (c == '\n')
-        buf_puts(buf, "\\n");
+        buf_append(buf, "\\n", 2);
     else if (c < 0x20)
         buf_printf(buf, "\\u%04x", c);
     else
         buf_puts(buf, UTF8_REPLACEMENT);
 }
 
-/* Whether eight bytes are all ASCII that needs no escape. */
-static bool are_plain(const char *bytes)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t borrows =
-        (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-    return !((word | borrows) & ones * 0x80);
-}
-
 void buf_put_json_string(struct buf *buf, const char *bytes, size_t len)
 {
-    size_t copied = 0;
     buf_putc(buf, '"');
-    for (size_t i = 0; i < len;) {
-        while (len - i > sizeof(uint64_t) && are_plain(bytes + i))
-            i += sizeof(uint64_t);
-        unsigned char c = (unsigned char)bytes[i];
-        size_t plain =
-            c < 0x80 ? c >= 0x20 && c != '"' && c != '\\' : utf8_char_bytes(bytes + i, len - i);
-        if (plain) {
-            i += plain;
-            continue;
-        }
-        buf_append(buf, bytes + copied, i - copied);
-        put_escape(buf, c);
-        copied = ++i;
+    for (const char *p = bytes, *end = len ? p + len : p; p < end;) {
+        if (buf_reserve(buf, (size_t)(end - p)) < 0)
+            return;
+        char *to = buf->data + buf->len;
+        json_copy_plain(&to, &p, end);
+        buf->len = (size_t)(to - buf->data);
+        *to = '\0';
+        size_t whole = p < end && *p & 0x80 ? utf8_char_bytes(p, (size_t)(end - p)) : 0;
+        if (whole)
+            buf_append(buf, p, whole);
+        else if (p < end)
+            put_escape(buf, (unsigned char)*p++);
+        p += whole;
     }
-    if (copied < len)
-        buf_append(buf, bytes + copied, len - copied);
     buf_putc(buf, '"');
 }
 

@@ -1,16 +1,12 @@
 /* json_scan.c: checks and repairs JSON in one pass. Any thread; does no I/O. */
 #include "common/json_scan.h"
 
+#include "common/json_plain.h"
 #include "common/utf8.h"
 #include "compilog_wire.h"
 
 #include <math.h>
 #include <stdlib.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#define ONES UINT64_C(0x0101010101010101)
 
 static bool scan_value(struct json_scan *scan, int depth);
 
@@ -97,38 +93,39 @@ static bool scan_unit_escape(struct json_scan *scan)
     return true;
 }
 
-/* Passes printable ASCII other than a quote or backslash, many bytes at a time. */
-static inline const char *skip_plain(const char *p, const char *end)
-{
 #ifdef __SSE2__
-    for (; end - p >= 16; p += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)p);
-        int stops = _mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) |
-                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
-                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+/* Generated code has an escape every few words. This passes \n, \" and \\ without a branch. */
+static const char *skip_escapes(const char *p, const char *end)
+{
+    const uint64_t evens = UINT64_MAX / 3;
+    for (; end - p >= 64; p += 64) {
+        uint64_t slashes = 0, quotes = 0, letters = 0, unusual = 0;
+#pragma GCC unroll 4
+        for (int at = 0; at < 64; at += 16) {
+            __m128i bytes = _mm_loadu_si128((const void *)(p + at));
+            slashes |= (uint64_t)_mm_movemask_epi8(ARE(bytes, '\\')) << at;
+            quotes |= (uint64_t)_mm_movemask_epi8(ARE(bytes, '"')) << at;
+            letters |= (uint64_t)_mm_movemask_epi8(ARE(bytes, 'n')) << at;
+            unusual |= (uint64_t)_mm_movemask_epi8(ARE_UNUSUAL(bytes)) << at;
+        }
+        /* In a run of backslashes every other one escapes. A carry clears the runs that it starts. */
+        uint64_t even_runs = slashes & ~(slashes + (slashes & ~(slashes << 1) & evens));
+        uint64_t escapes = (even_runs & evens) | (slashes & ~even_runs & ~evens);
+        uint64_t stops = unusual | (quotes & ~(escapes << 1)) |
+                         (escapes & ~((slashes | quotes | letters) >> 1));
         if (stops)
-            return p + __builtin_ctz((unsigned)stops);
+            return p + __builtin_ctzll(stops);
     }
-#elif __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    for (uint64_t word; end - p >= 8; p += 8) {
-        memcpy(&word, p, sizeof word);
-        uint64_t stops = (word | (word - ONES * ' ') | ((word ^ ONES * '"') - ONES) |
-                          ((word ^ ONES * '\\') - ONES)) &
-                         ONES * 0x80;
-        if (stops)
-            return p + __builtin_ctzll(stops) / 8;
-    }
-#endif
-    while (p < end && (signed char)*p >= ' ' && *p != '"' && *p != '\\')
-        p++;
     return p;
 }
+#else
+#define skip_escapes(p, end) (p)
+#endif
 
-/* Generated code has an escape every few words, so the common ones stay in the fast loop. */
 static inline const char *skip_ordinary(const char *p, const char *end)
 {
-    for (;; p += 2) {
-        p = skip_plain(p, end);
+    for (;; p = skip_escapes(p + 2, end)) {
+        p = json_skip_plain(p, end);
         if (end - p < 2 || *p != '\\' || !short_escape_value(p[1]))
             return p;
     }
@@ -359,22 +356,29 @@ void json_unescape(struct buf *out, struct span string)
 {
     const char *p = string.data + 1;
     const char *end = string.data + string.len - 1;
-    for (const char *escape; (escape = memchr(p, '\\', (size_t)(end - p)));) {
-        buf_append(out, p, (size_t)(escape - p));
-        int unit = escape_unit(escape, end);
-        p = escape + (unit < 0 ? 2 : 6);
-        if (unit < 0) {
-            buf_putc(out, short_escape_value(escape[1]));
-            continue;
+    if (buf_reserve(out, string.len) < 0)
+        return;
+    char *to = out->data + out->len;
+    for (json_copy_plain(&to, &p, end); p < end; json_copy_plain(&to, &p, end)) {
+        if (*p != '\\') {
+            *to++ = *p++;
+        } else if (p[1] != 'u') {
+            *to++ = short_escape_value(p[1]);
+            p += 2;
+        } else {
+            int unit = escape_unit(p, end);
+            int low = escape_unit(p += 6, end);
+            if (is_surrogate_pair(unit, low)) {
+                unit = 0x10000 + (unit - 0xd800) * 0x400 + (low - 0xdc00);
+                p += 6;
+            }
+            out->len = (size_t)(to - out->data);
+            utf8_encode(out, (unsigned)unit);
+            to = out->data + out->len;
         }
-        int low = escape_unit(p, end);
-        if (is_surrogate_pair(unit, low)) {
-            unit = 0x10000 + (unit - 0xd800) * 0x400 + (low - 0xdc00);
-            p += 6;
-        }
-        utf8_encode(out, (unsigned)unit);
     }
-    buf_append(out, p, (size_t)(end - p));
+    *to = '\0';
+    out->len = (size_t)(to - out->data);
 }
 
 bool json_to_integer(struct span value, int64_t *out)

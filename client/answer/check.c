@@ -57,8 +57,7 @@ static double hit_rate_of(const json_t *totals)
 static void check_records(struct judge *judge, const json_t *source, const json_t *totals,
                           const char *name)
 {
-    bool whole = !answer_gap_hiding(source, GAPS_ALL) &&
-                 (source == judge->baseline || !answer_gap_hiding(judge->answer, GAPS_ALL));
+    bool whole = !answer_gap_hiding(source, GAPS_ALL);
     size_t index;
     json_t *gap;
     json_array_foreach (row_value(source, "gaps"), index, gap) {
@@ -234,7 +233,9 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
     json_t *standing = budget->max_new_warnings >= 0 ? standing_read(&asker, run) : NULL;
     findings_add(&asker, report, run, NULL);
     json_t *totals = baseline_totals(&asker, report, run);
-    struct judge judge = {.answer = answer_end(&asker, answer),
+    /* Every measure looks for its gaps in the report, and so must find a rebuild there. */
+    report = answer_end(&asker, report);
+    struct judge judge = {.answer = ask_finish(&asker, answer),
                           .report = report,
                           .totals = totals,
                           .lapses = lapses,

@@ -115,6 +115,38 @@ def test_partitions_and_new_sizes_have_their_lines(collector):
     )
 
 
+def recorded(process, times):
+    for number in range(times):
+        process.mark("B", "CUDAGraphNode.record", number * 10, is_backward=False)
+        process.mark("E", "CUDAGraphNode.record", number * 10 + 5)
+    return process
+
+
+def test_printed_misfits_are_no_sign_that_a_weight_was_replaced(collector):
+    """Two models that take turns print this on every other call, and are recorded once each."""
+    misfit = "[0/0] Re-recording function=partition_0, reason=static input data pointer changed."
+    process = Process("a").start().finish()
+    for _ in range(10):
+        process.log("log", 0, misfit, data={"artifact": "cudagraphs"})
+    recorded(process, 2).send(collector)
+    assert answer(collector, "report")["findings"] == []
+
+    process.frames[0] |= {"run": "b", "stream": "b" * 32}
+    recorded(process, 6).send(collector)
+    [found] = answer(collector, "report", "b")["findings"]
+    assert (found["cause"], found["count"], found["remedy"]) == ("unknown", 8, None)
+    assert found["detail"] == "static input data pointer changed"
+
+
+def test_functions_that_share_an_id_after_a_reset_keep_their_own_recordings(collector):
+    process = Process("a")
+    for name, times in (("first", 2), ("second", 3), ("third", 5)):
+        recorded(process.start("0/0", name).finish(), times)
+    process.send(collector)
+    [found] = answer(collector, "report")["findings"]
+    assert (found["subject"], found["count"]) == ("third", 5)
+
+
 def test_a_printed_round_of_tuning_is_the_traces_and_counts_once(collector):
     printed = {"op": "mm", "shapes": "4x4, 4x4", "benchmark_us": 30}
     Process("a", pid=None, context={"format": "torch_logs"}).log("autotune", 0, data=printed).send(

@@ -112,6 +112,7 @@ def _tap_compiled_autograd(module: Any, verbose: bool) -> None:
 
 
 def _tap_cudagraphs(_: object) -> None:
+    """At DEBUG, the loggers that work at run time would cost time on every call."""
     _tap_messages("torch._inductor.cudagraph_utils.__cudagraphs", logging.WARNING)
     _tap_messages("torch._inductor.scheduler.__cudagraphs")
     _tap_messages("torch._inductor.cudagraph_trees.__cudagraphs", logging.WARNING)

@@ -8,14 +8,15 @@ WITH each AS MATERIALIZED (
         n.process_id, min(n.compile_row_id) AS compile_row_id, total(n.duration_us) AS us,
         sum(activity = 'recorded') AS recordings, max(1, sum(activity = 'asked'), total(partitions)) AS graphs,
         sum(activity = 'new size') AS sizes, sum(why IS 'weights') AS weights, sum(why IS 'place') AS places,
-        sum(why IS 'moved' OR n.reason GLOB '*data pointer changed*') AS moves,
+        -- Not PyTorch's messages: it prints one for each earlier recording that does not fit, even if another does.
+        sum(why IS 'moved') AS moves,
         sum(why IS 'no_backward') AS held, sum(activity = 'recorded' AND c.phase IS 'backward') AS backwards,
         max(n.id) FILTER (WHERE activity = 'again' AND coalesce(why, 'outputs') = 'outputs') AS again_id
     FROM d_cudagraph_steps AS n
     LEFT JOIN d_compiles AS c ON c.id = n.compile_row_id
     WHERE n.run_id = :run
         AND (activity IN ('asked', 'partitioned') OR in_scope(n.process_id, n.time_us, n.id >> 20))
-    GROUP BY n.process_id, coalesce(c.compile_id, c.id)
+    GROUP BY n.process_id, coalesce((SELECT forward_id FROM d_forwards WHERE id = c.id), c.id)
 ), judged AS (
     SELECT *, CASE
         WHEN recordings > 8 * graphs AND sizes > 7 * graphs THEN 'cudagraph_new_sizes'
