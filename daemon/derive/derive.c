@@ -103,7 +103,7 @@ static int frame_await(struct derive *derive, int wait_ms, struct feed_death *de
 
 /* Returns the new watermark. A death between frames is left for the next step to find. */
 static int64_t frames_apply(struct derive *derive, int64_t derived_id, int64_t last_id,
-                            struct feed_death *death)
+                            int wait_ms, struct feed_death *death)
 {
     int64_t until_us =
         derived_id < derive->fault.singly_id ? 0 : clock_steady_us() + SLICE_MS * US_PER_MS;
@@ -113,7 +113,7 @@ static int64_t frames_apply(struct derive *derive, int64_t derived_id, int64_t l
         derived_id = derive->frame_id > derived_id ? derive->frame_id : derived_id;
         derive->frame_id = 0;
     } while (derived_id < last_id && clock_steady_us() < until_us &&
-             frame_await(derive, WAIT_MS, death) > 0);
+             frame_await(derive, wait_ms, death) > 0);
     return derived_id;
 }
 
@@ -127,11 +127,12 @@ static void facts_apply(struct derive *derive, bool may_wait)
     feed_order(derive->feed, derived_id, last_id);
 
     struct feed_death death = {.event_id = -1};
-    if (frame_await(derive, may_wait ? WAIT_MS : 0, &death) > 0) {
+    int wait_ms = may_wait ? WAIT_MS : 0;
+    if (frame_await(derive, wait_ms, &death) > 0) {
         db_begin(db, false);
         meter_start(&derive->meter);
         slice_begin(derive->slice, derived_id + 1);
-        derived_id = frames_apply(derive, derived_id, last_id, &death);
+        derived_id = frames_apply(derive, derived_id, last_id, wait_ms, &death);
         slice_end(derive->slice, derived_id, &derive->fault);
         meter_end(&derive->meter);
         db_run(db, "meta_set", "si", "derived_event_id", derived_id);

@@ -244,13 +244,17 @@ static struct blob blob_add(struct blobs *blobs, struct span bytes, int64_t hash
 }
 
 /* Each run that uses a blob is charged for it, since any of them may be the last. */
+static void use_add(struct db *db, int64_t id, int64_t packed_bytes, struct blob_use use)
+{
+    db_run(db, "blob_use", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
+    *use.stored_bytes += charge_blob(packed_bytes);
+}
+
 static void use_note(struct db *db, int64_t id, struct blob_use use)
 {
     db_run(db, "blob_use_renew", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
-    if (sqlite3_changes(db->handle))
-        return;
-    db_run(db, "blob_use", "iiii", use.run_id, (int64_t)use.is_payload, id, use.event_id);
-    *use.stored_bytes += charge_blob(db_run(db, "blob_size", "i", id));
+    if (!sqlite3_changes(db->handle))
+        use_add(db, id, db_run(db, "blob_size", "i", id), use);
 }
 
 bool blobs_reuse(struct blobs *blobs, int64_t id, struct blob_use use)
@@ -272,9 +276,12 @@ int64_t blobs_put(struct blobs *blobs, struct span bytes, struct blob_use use)
         return 0;
     int64_t hash = (int64_t)XXH3_64bits(bytes.data, bytes.len);
     struct blob blob = blob_find(blobs, bytes, hash);
-    if (!blob.id)
+    if (blob.id) {
+        use_note(blobs->db, blob.id, use);
+    } else {
         blob = blob_add(blobs, bytes, hash, use);
-    use_note(blobs->db, blob.id, use);
+        use_add(blobs->db, blob.id, (int64_t)blob.packed_bytes, use);
+    }
     if (blob.base_id)
         use_note(blobs->db, blob.base_id, use);
     if (blobs->scratch.cap > SCRATCH_KEPT_BYTES)

@@ -3,21 +3,22 @@
 -- For each column: its table, whether it is the run, the indexes that hold it, all the table's
 -- indexes, and whether it is the last.
 -- name: shape_columns
-WITH tables AS MATERIALIZED (
-    SELECT name, wr, ncol FROM pragma_table_list
-    WHERE schema = 'main' AND type = 'table' AND name GLOB 'd_*' AND name != 'd_run_bytes'
-), indexed AS MATERIALIZED (
-    SELECT t.name, i.seq, x.cid
-    FROM tables AS t
-    CROSS JOIN pragma_index_list(t.name, 'main') AS i
-    CROSS JOIN pragma_index_xinfo(i.name, 'main') AS x
-    WHERE i.origin != 'pk' OR NOT t.wr
-)
-SELECT t.name, c.name = 'run_id',
-    (SELECT count(*) FROM indexed AS x WHERE x.name = t.name AND x.cid = c.cid),
-    (SELECT count(DISTINCT seq) FROM indexed AS x WHERE x.name = t.name), c.cid = t.ncol - 1
-FROM tables AS t
+-- Not pragma_table_list, which works out every view. A table's own key has no entry in the schema.
+SELECT t.name, c.name = 'run_id', count(x.cid), t.indexes, c.cid = t.last
+FROM (
+    SELECT tbl_name AS name, sum(type = 'index') AS indexes,
+        (SELECT max(cid) FROM pragma_table_info(tbl_name, 'main')) AS last
+    FROM sqlite_schema
+    WHERE type IN ('table', 'index') AND tbl_name GLOB 'd_*' AND tbl_name != 'd_run_bytes'
+    GROUP BY tbl_name
+) AS t
 CROSS JOIN pragma_table_info(t.name, 'main') AS c
+LEFT JOIN (
+    SELECT DISTINCT i.tbl_name, i.name, x.cid
+    FROM sqlite_schema AS i CROSS JOIN pragma_index_xinfo(i.name, 'main') AS x
+    WHERE i.type = 'index'
+) AS x ON (x.tbl_name, x.cid) = (t.name, c.cid)
+GROUP BY t.name, c.cid
 ORDER BY t.name, c.cid;
 
 -- name: run_bytes_add

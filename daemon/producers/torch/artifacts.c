@@ -31,7 +31,7 @@ static void artifact_read(const struct torch_record *torch)
         !(record->has_payload || is(record->kind, "artifact")))
         return;
     const char *dumped =
-        is_among(record->kind, "graph_dump dump_file") ? member(torch_body(torch), "name") : NULL;
+        is_among(record->kind, "graph_dump dump_file") ? member(torch->body, "name") : NULL;
     const char *stage = stage_of(torch->name);
     FACT(record, "d_artifacts(id# name stage function time_us)", number(record->id),
          FIRST(JOIN(record->kind, ":", dumped), torch->name), stage,

@@ -13,7 +13,7 @@ static json_int_t count_of(struct span json, double least)
 
 static void counted_read(const struct torch_record *torch)
 {
-    struct members body = torch_body(torch);
+    struct members body = torch->body;
     FACT(torch->record, "counted(name has_graph# subject)", member(body, "name"),
          flag(is(member(body, "graph"), "1")), member(body, "subject"));
 }

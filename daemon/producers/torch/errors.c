@@ -56,7 +56,7 @@ static void dynamo_error_read(const struct torch_record *torch)
 /* Under fullgraph=True, suppress_errors has no effect. Only the hook can tell. */
 static void fullgraph_read(const struct torch_record *torch)
 {
-    const char *is_fullgraph = member(torch_body(torch), "fullgraph");
+    const char *is_fullgraph = member(torch->body, "fullgraph");
     if (is_fullgraph)
         FACT(torch->record, "fullgraph(is_fullgraph#)", is_fullgraph);
 }
@@ -64,7 +64,7 @@ static void fullgraph_read(const struct torch_record *torch)
 static void code_read(const struct torch_record *torch)
 {
     FACT(torch->record, "d_torch_code_files(file)",
-         FIRST(member(torch_body(torch), "file_path"), member(torch_body(torch), "filename")));
+         FIRST(member(torch->body, "file_path"), member(torch->body, "filename")));
 }
 
 /* A text log has the traceback of a failure that PyTorch ran on after. */
@@ -88,7 +88,7 @@ static void refusal_read(const struct torch_record *torch)
 /* Outside torch.compile there are no metrics. Draft export logs what it had to guess. */
 static void fake_kernel_read(const struct torch_record *torch)
 {
-    struct members body = torch_body(torch);
+    struct members body = torch->body;
     torch_error_explain(
         torch->record,
         JOIN(member(body, "op"), ": ", FIRST(member(body, "reason"), "no fake kernel")), NULL);
@@ -97,7 +97,7 @@ static void fake_kernel_read(const struct torch_record *torch)
 
 static void guess_read(const struct torch_record *torch)
 {
-    struct members body = torch_body(torch);
+    struct members body = torch->body;
     torch_stack_tell(torch->record, member_json(body, "user_stack"), 1);
     torch_error_explain(
         torch->record,

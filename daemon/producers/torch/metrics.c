@@ -6,6 +6,7 @@
 
 enum {
     CONFIG_MOST_BYTES = 256 << 10,
+    CONFIGS_KNOWN = 256,
     COST_LEAST_US = 1000
 };
 
@@ -104,7 +105,12 @@ static void config_tell(struct reading *record, const char *scope, const char *s
     if (!settings || text.len > CONFIG_MOST_BYTES)
         return;
     XXH128_hash_t hash = XXH3_128bits(text.data, text.len);
-    const char *strict = json_repaired(text);
+    /* Most compiles have the last one's settings, and those were found to need no repair. */
+    static XXH128_hash_t sound[CONFIGS_KNOWN];
+    XXH128_hash_t *known = &sound[hash.low64 % CONFIGS_KNOWN];
+    const char *strict = XXH128_isEqual(*known, hash) ? settings : json_repaired(text);
+    if (is(strict, settings))
+        *known = hash;
     if (strict)
         FACT(record, "config(scope digest settings)", scope,
              JOIN(scope, number((int64_t)hash.high64), ",", number((int64_t)hash.low64)), strict);
@@ -188,7 +194,7 @@ static void lists_tell(struct reading *record, struct members restarts, struct m
 static void metrics_read(const struct torch_record *torch)
 {
     struct reading *record = torch->record;
-    struct members m = torch_body(torch);
+    struct members m = torch->body;
     const char *phase = phase_of(record->kind, m);
     const char *type = found(member(m, "fail_type"), "(\\w+)\\W*$");
     /* Versions that number their format also log each graph break. */

@@ -196,7 +196,7 @@ static void room_read(const struct torch_record *torch)
     double earlier = amount(found(torch->compile_id, "/(\\d{1,9})$"));
     if (!earlier)
         return;
-    struct members metrics = torch_body(torch);
+    struct members metrics = torch->body;
     struct members config = members_of(span_of(member(metrics, "dynamo_config")));
     const char *name = member(config, "recompile_limit") ? "recompile_limit" : "cache_size_limit";
     const char *limit = member(config, name);

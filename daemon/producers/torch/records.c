@@ -35,11 +35,6 @@ static const struct torch_reader *const topics[] = {
     torch_graph_sizes, torch_incidents,  torch_errors,     torch_calls,
 };
 
-struct members torch_body(const struct torch_record *torch)
-{
-    return members_in(torch->data, torch->record->kind);
-}
-
 const char *torch_text(const struct torch_record *torch)
 {
     return torch->is_message ? torch->message : payload_of(torch->record);
@@ -103,7 +98,7 @@ static void names_read(const struct torch_record *torch)
 {
     struct members table = members_in(torch->data, "strings");
     for (size_t i = 0; i < table.count || (!i && is(torch->name, "str")); i++) {
-        struct members pair = table.count ? members_of(table.all[i].value) : torch_body(torch);
+        struct members pair = table.count ? members_of(table.all[i].value) : torch->body;
         if (item(pair, 1))
             FACT(torch->record, "d_torch_names(name text)", JOIN("str ", item(pair, 1)),
                  item(pair, 0));
@@ -123,13 +118,14 @@ static void torch_read(struct reading *record)
         torch_span_read(&torch);
         return;
     }
+    torch.body = members_in(torch.data, kind);
     if (is_among(kind, "str str_table")) {
         names_read(&torch);
         return;
     }
 
     if (is(kind, "artifact"))
-        torch.name = FIRST(member(torch_body(&torch), "name"), kind);
+        torch.name = FIRST(member(torch.body, "name"), kind);
     if (is_among(kind, "log exception autotune"))
         printed_read(&torch);
     if (!torch.is_message && !matches(first_part(torch.name, 200), KNOWN_NAMES))

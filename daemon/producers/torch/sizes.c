@@ -4,7 +4,7 @@
 /* Outside Dynamo there is no user's stack, only the whole one. */
 static void specialization_read(const struct torch_record *torch)
 {
-    struct members body = torch_body(torch);
+    struct members body = torch->body;
     bool is_traced = members_in(body, "user_stack").count;
     torch_stack_tell(torch->record, member_json(body, is_traced ? "user_stack" : "stack"),
                      is_traced ? 1 : TORCH_MOST_FRAMES);
@@ -23,14 +23,14 @@ static void replacement_read(const struct torch_record *torch)
 
 static void unbacked_read(const struct torch_record *torch)
 {
-    torch_stack_tell(torch->record, member_json(torch_body(torch), "user_stack"), 1);
-    FACT(torch->record, "unbacked_size(symbol)", member(torch_body(torch), "symbol"));
+    torch_stack_tell(torch->record, member_json(torch->body, "user_stack"), 1);
+    FACT(torch->record, "unbacked_size(symbol)", member(torch->body, "symbol"));
 }
 
 /* What a dynamic size or number was in this call, which the guards do not show. */
 static void symbol_read(const struct torch_record *torch)
 {
-    struct members body = torch_body(torch);
+    struct members body = torch->body;
     const char *source = member(body, "source");
     if (matches(source, "^[LG]\\[[^\\t\\n]{1,400}\\z") && !holds(source, "._base."))
         FACT(torch->record, "symbol(line)",

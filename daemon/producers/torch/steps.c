@@ -4,7 +4,7 @@
 
 static void start_read(const struct torch_record *torch)
 {
-    torch_stack_tell(torch->record, member_json(torch_body(torch), "stack"), TORCH_MOST_FRAMES);
+    torch_stack_tell(torch->record, member_json(torch->body, "stack"), TORCH_MOST_FRAMES);
     FACT(torch->record, "dynamo_start(compile_id)", torch->compile_id);
 }
 

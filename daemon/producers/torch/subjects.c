@@ -4,7 +4,7 @@
 
 static void start_read(const struct torch_record *torch)
 {
-    struct members stack = members_in(torch_body(torch), "stack");
+    struct members stack = members_in(torch->body, "stack");
     const char *function = member(members_of(item_json(stack, stack.count - 1)), "name");
     FACT(torch->record, "subject(function resumed piece)", function,
          found(function, "^(?:torch_dynamo_resume_in_)++(.*?)(?:_at_\\d+)++$"),
@@ -15,7 +15,7 @@ static void start_read(const struct torch_record *torch)
 /* The hook knows what was passed to torch.compile(), and to export() and its like. */
 static void callable_read(const struct torch_record *torch)
 {
-    struct members callable = torch_body(torch);
+    struct members callable = torch->body;
     struct members caller = members_in(callable, "caller");
     if (is_string(member_json(callable, "name")))
         FACT(torch->record, "subject_named(name is_wrapper# caller_file caller_line# is_direct#)",

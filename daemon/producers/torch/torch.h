@@ -21,6 +21,7 @@ struct torch_record {
     struct members data;
     const char *name; /* of the artifact, else the kind; for a message, its artifact or NULL */
     const char *compile_id;
+    struct members body; /* the object under its kind */
     bool is_message;
     const char *message;
     enum message form; /* of the message */
@@ -56,8 +57,7 @@ extern const struct torch_reader torch_vllm[];
 #define TORCH_HINT "Hint: (.{1,400})"
 #define TORCH_LINK "please visit: (https://\\S{1,400})"
 
-/* The object under the record's kind; and its message or payload. */
-struct members torch_body(const struct torch_record *torch);
+/* The record's message or payload. */
 const char *torch_text(const struct torch_record *torch);
 bool torch_is_text_log(const struct torch_record *torch);
 
