@@ -55,7 +55,6 @@ void derive_rest(struct derive *derive)
 {
     feed_free(derive->feed);
     slice_free(derive->slice);
-    meter_reset(&derive->meter);
     derive->feed = NULL;
     derive->slice = NULL;
     derive->frame_id = 0;
@@ -65,6 +64,7 @@ bool derive_restart(struct derive *derive)
 {
     struct db *db = derive->db;
     derive_rest(derive);
+    meter_reset(&derive->meter);
     db_begin(db, true);
     carry_begin(db, derive->files);
     db_run(db, "meta_set", "si", "derive_hash", derive->hash);
@@ -239,7 +239,9 @@ struct derive *derive_new(struct db *db, const struct embedded_file *files,
 
 void derive_free(struct derive *derive)
 {
-    if (derive)
-        derive_rest(derive);
+    if (!derive)
+        return;
+    derive_rest(derive);
+    meter_reset(&derive->meter);
     free(derive);
 }
