@@ -6,11 +6,11 @@ BEGIN {
     may["daemon/store"] = "daemon/base"
     may["daemon/ingest"] = may["daemon/derive"] = may["daemon/query"] = "daemon/store daemon/base"
     may["daemon/producers"] = "daemon/derive daemon/base"
-    may["client/lib"] = may["client/native"] = may["client/link"] = may["client/term"] = ""
+    may["client/lib"] = may["client/native"] = may["client/link"] = ""
     may["client/cc"] = "client/native client/lib"
     may["client/import"] = "client/link client/native"
     may["client/export"] = "client/link client/native client/otlp"
-    may["client/answer"] = may["client/otlp"] = "client/link"
+    may["client/answer"] = may["client/otlp"] = may["client/term"] = "client/link"
     may["client/forward"] = "client/link client/otlp"
     may["client/web"] = "client/answer client/link"
 }

@@ -78,34 +78,74 @@ void buf_printf(struct buf *buf, const char *format, ...)
     }
 }
 
-static void put_escape(struct buf *buf, unsigned char c)
+void buf_put_integer(struct buf *buf, int64_t integer)
 {
-    if (c == '"' || c == '\\')
-        buf_append(buf, (char[]){'\\', (char)c}, 2);
-    else if (c == '\n')
-        buf_append(buf, "\\n", 2);
+    char digits[20];
+    size_t start = sizeof digits;
+    uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+    do
+        digits[--start] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (integer < 0)
+        digits[--start] = '-';
+    buf_append(buf, digits + start, sizeof digits - start);
+}
+
+static const char escape_letters[256] = {['"'] = '"', ['\\'] = '\\', ['\n'] = 'n'};
+
+/* Takes whole blocks, up to a byte that is not plain and has no letter. Returns how far it came. */
+static const char *blocks_escape(struct buf *buf, const char *p, const char *end)
+{
+    for (int len = JSON_BLOCK_BYTES; len == JSON_BLOCK_BYTES && end - p >= 2 * JSON_BLOCK_BYTES &&
+                                     buf_reserve(buf, (size_t)3 * JSON_BLOCK_BYTES) == 0;
+         p += len) {
+        char *to = buf->data + buf->len;
+        int copied = 0;
+        for (uint64_t stops = json_block_stops(p); stops; stops &= stops - 1) {
+            int at = __builtin_ctzll(stops);
+            char letter = escape_letters[(unsigned char)p[at]];
+            if (!letter) {
+                len = at;
+                break;
+            }
+            memcpy(to, p + copied, JSON_BLOCK_BYTES);
+            to += at - copied;
+            *to++ = '\\';
+            *to++ = letter;
+            copied = at + 1;
+        }
+        memcpy(to, p + copied, JSON_BLOCK_BYTES);
+        buf->len = (size_t)(to + len - copied - buf->data);
+        buf->data[buf->len] = '\0';
+    }
+    return p;
+}
+
+/* For a byte that is not plain. Returns how many it has taken. */
+static size_t unplain_put(struct buf *buf, const char *p, const char *end)
+{
+    unsigned char c = (unsigned char)*p;
+    size_t whole = c >= 0x80 ? utf8_char_bytes(p, (size_t)(end - p)) : 0;
+    if (whole)
+        buf_append(buf, p, whole);
+    else if (escape_letters[c])
+        buf_append(buf, (char[]){'\\', escape_letters[c]}, 2);
     else if (c < 0x20)
         buf_printf(buf, "\\u%04x", c);
     else
         buf_puts(buf, UTF8_REPLACEMENT);
+    return whole ? whole : 1;
 }
 
 void buf_put_json_string(struct buf *buf, const char *bytes, size_t len)
 {
     buf_putc(buf, '"');
     for (const char *p = bytes, *end = len ? p + len : p; p < end;) {
-        if (buf_reserve(buf, (size_t)(end - p)) < 0)
-            return;
-        char *to = buf->data + buf->len;
-        json_copy_plain(&to, &p, end);
-        buf->len = (size_t)(to - buf->data);
-        *to = '\0';
-        size_t whole = p < end && *p & 0x80 ? utf8_char_bytes(p, (size_t)(end - p)) : 0;
-        if (whole)
-            buf_append(buf, p, whole);
-        else if (p < end)
-            put_escape(buf, (unsigned char)*p++);
-        p += whole;
+        const char *plain = *p & 0x80 ? p : blocks_escape(buf, p, end);
+        p = json_skip_plain(plain, end);
+        buf_append(buf, plain, (size_t)(p - plain));
+        if (p < end)
+            p += unplain_put(buf, p, end);
     }
     buf_putc(buf, '"');
 }

@@ -9,6 +9,7 @@
 #include <emmintrin.h>
 #define ARE(bytes, c) _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c))
 #define ARE_UNUSUAL(bytes) _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) /* controls, and not ASCII */
+#define STOPS_IN(bytes) _mm_movemask_epi8(ARE_UNUSUAL(bytes) | ARE(bytes, '"') | ARE(bytes, '\\'))
 #endif
 
 /* Passes printable ASCII other than a quote or backslash, many bytes at a time. */
@@ -16,8 +17,7 @@ static inline const char *json_skip_plain(const char *p, const char *end)
 {
 #ifdef __SSE2__
     for (; end - p >= 16; p += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)p);
-        int stops = _mm_movemask_epi8(ARE_UNUSUAL(bytes) | ARE(bytes, '"') | ARE(bytes, '\\'));
+        int stops = STOPS_IN(_mm_loadu_si128((const void *)p));
         if (stops)
             return p + __builtin_ctz((unsigned)stops);
     }
@@ -37,19 +37,24 @@ static inline const char *json_skip_plain(const char *p, const char *end)
     return p;
 }
 
-/* Copies what that passes, and moves both places on. `*to` has room for all up to `end`. */
-static inline void json_copy_plain(char **to, const char **p, const char *end)
+/* A copy of this fixed size is an instruction or two, so a block is copied whole and then cut. */
+enum {
+    JSON_BLOCK_BYTES = 32
+};
+
+/* A bit for each byte of a block at which that would stop. */
+static inline uint64_t json_block_stops(const char *block)
 {
-    for (size_t len = 16; len == 16; *to += len, *p += len) {
-        /* A copy of a fixed size is one instruction. */
-        if (end - *p >= 16) {
-            len = (size_t)(json_skip_plain(*p, *p + 16) - *p);
-            memcpy(*to, *p, 16);
-        } else {
-            len = (size_t)(json_skip_plain(*p, end) - *p);
-            memcpy(*to, *p, len);
-        }
-    }
+    uint64_t stops = 0;
+#ifdef __SSE2__
+    for (int at = 0; at < JSON_BLOCK_BYTES; at += 16)
+        stops |= (uint64_t)STOPS_IN(_mm_loadu_si128((const void *)(block + at))) << at;
+#else
+    const char *end = block + JSON_BLOCK_BYTES;
+    for (const char *p = block; (p = json_skip_plain(p, end)) < end; p++)
+        stops |= UINT64_C(1) << (p - block);
+#endif
+    return stops;
 }
 
 #endif

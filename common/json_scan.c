@@ -352,33 +352,60 @@ bool json_repair(struct buf *out, struct span text)
     return json_scan_document(&scan);
 }
 
+/* Takes whole blocks, up to the first \u. `out` has room for all. Returns how far it came. */
+static const char *blocks_unescape(struct buf *out, const char *p, const char *end)
+{
+    char *to = out->data + out->len;
+    for (bool goes_on = true; goes_on && end - p > 2 * JSON_BLOCK_BYTES;) {
+        int copied = 0;
+        int len = JSON_BLOCK_BYTES;
+        for (uint64_t stops = json_block_stops(p); stops; stops &= stops - 1) {
+            int at = __builtin_ctzll(stops);
+            if (p[at] != '\\')
+                continue;
+            if (p[at + 1] == 'u') {
+                len = at;
+                goes_on = false;
+                break;
+            }
+            memcpy(to, p + copied, JSON_BLOCK_BYTES);
+            to += at - copied;
+            *to++ = short_escape_value(p[at + 1]);
+            copied = at + 2;
+            stops &= ~(UINT64_C(2) << at);
+        }
+        len = len > copied ? len : copied;
+        memcpy(to, p + copied, JSON_BLOCK_BYTES);
+        to += len - copied;
+        p += len;
+    }
+    out->len = (size_t)(to - out->data);
+    return p;
+}
+
 void json_unescape(struct buf *out, struct span string)
 {
     const char *p = string.data + 1;
     const char *end = string.data + string.len - 1;
     if (buf_reserve(out, string.len) < 0)
         return;
-    char *to = out->data + out->len;
-    for (json_copy_plain(&to, &p, end); p < end; json_copy_plain(&to, &p, end)) {
-        if (*p != '\\') {
-            *to++ = *p++;
-        } else if (p[1] != 'u') {
-            *to++ = short_escape_value(p[1]);
-            p += 2;
-        } else {
-            int unit = escape_unit(p, end);
-            int low = escape_unit(p += 6, end);
-            if (is_surrogate_pair(unit, low)) {
-                unit = 0x10000 + (unit - 0xd800) * 0x400 + (low - 0xdc00);
-                p += 6;
-            }
-            out->len = (size_t)(to - out->data);
-            utf8_encode(out, (unsigned)unit);
-            to = out->data + out->len;
+    for (const char *escape;
+         p = blocks_unescape(out, p, end), (escape = memchr(p, '\\', (size_t)(end - p)));) {
+        buf_append(out, p, (size_t)(escape - p));
+        int unit = escape_unit(escape, end);
+        p = escape + (unit < 0 ? 2 : 6);
+        if (unit < 0) {
+            buf_putc(out, short_escape_value(escape[1]));
+            continue;
         }
+        int low = escape_unit(p, end);
+        if (is_surrogate_pair(unit, low)) {
+            unit = 0x10000 + (unit - 0xd800) * 0x400 + (low - 0xdc00);
+            p += 6;
+        }
+        utf8_encode(out, (unsigned)unit);
     }
-    *to = '\0';
-    out->len = (size_t)(to - out->data);
+    buf_append(out, p, (size_t)(end - p));
 }
 
 bool json_to_integer(struct span value, int64_t *out)

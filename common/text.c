@@ -82,6 +82,10 @@ static void put_escaped(struct buf *out, const char *text, size_t len, enum esca
     size_t copied = 0;
     bool starts_line = escaping != ESCAPE_JSON;
     for (size_t at = 0, size; at < len; at += size) {
+        size = 1;
+        /* Most of any text, and nothing below applies to it. */
+        if (!starts_line && text[at] > '#' && text[at] <= '~' && text[at] != '\\')
+            continue;
         unsigned code;
         size = decode(text + at, len - at, &code);
         bool escapes = needs_escape(code, escaping) ||

@@ -57,13 +57,11 @@ int channel_write(struct channel *channel, const void *bytes, size_t len, int64_
 
 int channel_send(struct channel *channel, json_t *message, int64_t deadline_us)
 {
-    char *line = json_dumps(message, JSON_COMPACT);
-    if (!line)
-        return -ENOMEM;
-    size_t len = strlen(line);
-    line[len] = '\n';
-    int err = channel_write(channel, line, len + 1, deadline_us);
-    free(line);
+    struct buf line = {0};
+    line_put(&line, message);
+    buf_putc(&line, '\n');
+    int err = line.failed ? -ENOMEM : channel_write(channel, line.data, line.len, deadline_us);
+    buf_free(&line);
     return err;
 }
 

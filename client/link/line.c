@@ -2,6 +2,7 @@
 #include "client/link/line.h"
 
 #include "common/json_scan.h"
+#include "common/text.h"
 
 static json_t *cell_of(struct span text, bool needs_repair, struct buf *scratch)
 {
@@ -34,4 +35,43 @@ json_t *line_parse(const char *text, size_t len)
         return row;
     json_decref(row);
     return NULL;
+}
+
+void line_put_with(struct buf *out, json_t *value, string_put *put)
+{
+    const char *key;
+    size_t index = 0;
+    json_t *member;
+    if (json_is_object(value)) {
+        buf_putc(out, '{');
+        json_object_foreach (value, key, member) {
+            if (index++)
+                buf_putc(out, ',');
+            put(out, key, strlen(key));
+            buf_putc(out, ':');
+            line_put_with(out, member, put);
+        }
+        buf_putc(out, '}');
+    } else if (json_is_array(value)) {
+        buf_putc(out, '[');
+        json_array_foreach (value, index, member) {
+            if (index)
+                buf_putc(out, ',');
+            line_put_with(out, member, put);
+        }
+        buf_putc(out, ']');
+    } else if (json_is_string(value)) {
+        put(out, json_string_value(value), json_string_length(value));
+    } else if (json_is_integer(value)) {
+        buf_put_integer(out, json_integer_value(value));
+    } else if (json_is_real(value)) {
+        buf_puts(out, text_real(json_real_value(value)).text);
+    } else {
+        buf_puts(out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
+    }
+}
+
+void line_put(struct buf *out, json_t *value)
+{
+    line_put_with(out, value, buf_put_json_string);
 }

@@ -1,6 +1,7 @@
 /* output.c: the four row formats. */
 #include "client/term/output.h"
 
+#include "client/link/line.h"
 #include "common/csv.h"
 #include "common/memory.h"
 #include "common/print.h"
@@ -41,34 +42,7 @@ struct output {
 
 void output_put_json(struct buf *out, json_t *value)
 {
-    const char *key;
-    size_t index = 0;
-    json_t *member;
-    if (json_is_object(value)) {
-        buf_putc(out, '{');
-        json_object_foreach (value, key, member) {
-            buf_puts(out, index++ ? "," : "");
-            text_put_json_string(out, key, strlen(key));
-            buf_putc(out, ':');
-            output_put_json(out, member);
-        }
-        buf_putc(out, '}');
-    } else if (json_is_array(value)) {
-        buf_putc(out, '[');
-        json_array_foreach (value, index, member) {
-            buf_puts(out, index ? "," : "");
-            output_put_json(out, member);
-        }
-        buf_putc(out, ']');
-    } else if (json_is_string(value)) {
-        text_put_json_string(out, json_string_value(value), json_string_length(value));
-    } else if (json_is_integer(value)) {
-        buf_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    } else if (json_is_real(value)) {
-        buf_puts(out, text_real(json_real_value(value)).text);
-    } else {
-        buf_puts(out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
-    }
+    line_put_with(out, value, text_put_json_string);
 }
 
 static int write_and_clear(FILE *stream, struct buf *text)

@@ -1,6 +1,7 @@
 /* answer.c: answers the page's questions through the query socket. */
 #include "client/web/answer.h"
 
+#include "client/link/line.h"
 #include "client/link/view_doc.h"
 #include "client/web/compose.h"
 #include "common/clock.h"
@@ -44,7 +45,10 @@ static int put_json(struct asking *asking, json_t *value)
 {
     if (!value)
         return -EIO;
-    int failed = json_dumpf(value, asking->out, JSON_COMPACT | JSON_ENCODE_ANY);
+    struct buf text = {0};
+    line_put(&text, value);
+    bool failed = text.failed || fwrite(text.data, text.len, 1, asking->out) != 1;
+    buf_free(&text);
     json_decref(value);
     return failed ? refuse(asking, "cannot write the answer") : 0;
 }

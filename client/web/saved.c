@@ -5,10 +5,12 @@
 #include "client/web/saved.h"
 
 #include "client/answer/reports.h"
+#include "client/link/line.h"
 #include "client/web/answer.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/print.h"
+#include "common/span.h"
 #include "common/str.h"
 #include "common/text.h"
 
@@ -41,7 +43,7 @@ struct links {
 struct saver {
     struct asker asker;
     json_int_t run;
-    json_t *answers;
+    struct buf contents; /* JSON, which ends in the open array of answers */
     json_t *notes;
     json_t *gaps;
     json_t *remedies;
@@ -49,18 +51,25 @@ struct saver {
     struct links of_compiles;
 };
 
-/* Takes `body` and `text`. */
-static void keep(struct saver *saver, const char *name, json_t *body, json_t *text)
+/* Takes `body`. */
+static void keep(struct saver *saver, const char *name, json_t *body, struct span text)
 {
-    json_array_append_new(saver->answers, json_pack("[soo]", name, body, memory_check(text)));
+    struct buf *out = &saver->contents;
+    buf_printf(out, "%s[\"%s\",", out->len && out->data[out->len - 1] == ']' ? "," : "", name);
+    line_put(out, body);
+    buf_putc(out, ',');
+    buf_put_json_string(out, text.data, text.len);
+    buf_putc(out, ']');
+    json_decref(body);
 }
 
 /* Takes `body` and `answer`. */
 static void keep_json(struct saver *saver, const char *name, json_t *body, json_t *answer)
 {
-    char *text = memory_check(json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY));
-    keep(saver, name, body, json_string_nocheck(text));
-    free(text);
+    struct buf text = {0};
+    line_put(&text, answer);
+    keep(saver, name, body, (struct span){memory_check(text.failed ? NULL : text.data), text.len});
+    buf_free(&text);
     json_decref(answer);
 }
 
@@ -70,8 +79,8 @@ static void fail(struct saver *saver, const char *why)
     saver->asker.failed = true;
 }
 
-/* Takes `body`, and returns the answer's text, borrowed. After a failure it asks nothing more. */
-static const char *save(struct saver *saver, const char *name, json_t *body)
+/* Takes `body`. After a failure it asks nothing more. */
+static void save(struct saver *saver, const char *name, json_t *body)
 {
     char *text = NULL;
     size_t len = 0;
@@ -82,10 +91,8 @@ static const char *save(struct saver *saver, const char *name, json_t *body)
     fclose(out);
     if (why)
         fail(saver, why);
-    json_t *answer = json_stringn_nocheck(text, why ? 0 : len);
+    keep(saver, name, body, (struct span){text, len});
     free(text);
-    keep(saver, name, body, answer);
-    return json_string_value(answer);
 }
 
 /* Notes where the rows of an answer's sections lead, as the page's parts/answer.js links them. */
@@ -107,12 +114,22 @@ static void note_links(struct links *links, json_t *part)
         note_links(links, json_array_get(beneath, i));
 }
 
+/* Takes `body` and `answer`, which is NULL after a failed query. */
+static void keep_answer(struct saver *saver, struct links *links, const char *name, json_t *body,
+                        json_t *answer)
+{
+    if (!answer && !saver->asker.failed)
+        fail(saver, query_error(saver->asker.session));
+    note_links(links, answer);
+    keep_json(saver, name, body, answer);
+}
+
 /* These take `body` or `params`. */
 static void save_answer(struct saver *saver, const char *name, json_t *body)
 {
-    json_t *answer = json_loads(save(saver, name, body), JSON_ALLOW_NUL, NULL);
-    note_links(&saver->of_run, answer);
-    json_decref(answer);
+    keep_answer(saver, &saver->of_run, name, body,
+                saver->asker.failed ? NULL
+                                    : question_find(name)->compose(saver->asker.session, body));
 }
 
 static json_t *query_body(const char *query, json_t *params)
@@ -263,15 +280,9 @@ static void save_run(struct saver *saver)
 
 static void save_story(struct saver *saver, json_int_t id)
 {
-    if (saver->asker.failed)
-        return;
-    json_t *story = story_build_with(saver->asker.session, id, saver->gaps, saver->remedies);
-    if (!story) {
-        fail(saver, query_error(saver->asker.session));
-        return;
-    }
-    note_links(&saver->of_compiles, story);
-    keep_json(saver, "story", json_pack("{sI}", "compile", id), story);
+    if (!saver->asker.failed)
+        keep_answer(saver, &saver->of_compiles, "story", json_pack("{sI}", "compile", id),
+                    story_build_with(saver->asker.session, id, saver->gaps, saver->remedies));
 }
 
 static void save_compile(struct saver *saver, json_int_t id)
@@ -323,7 +334,7 @@ static void save_batch(struct saver *saver, json_t *ids)
             json_t *text = row_value(row, texts[data]);
             json_t *params = json_pack("{sO si}", "event", row_value(row, "id"), "data", data);
             keep(saver, "text", query_body("web/payload", params),
-                 json_is_string(text) ? json_incref(text) : json_string(""));
+                 (struct span){json_string_value(text), json_string_length(text)});
         }
     }
     json_decref(rows);
@@ -417,14 +428,11 @@ static json_t *page_files(void)
     return files;
 }
 
-/* Takes `contents`. */
-static void put_packed(json_t *contents, FILE *out)
+static void put_packed(const struct buf *text, FILE *out)
 {
-    char *text = memory_check(json_dumps(contents, JSON_COMPACT));
-    json_decref(contents);
-    uLongf len = compressBound(strlen(text));
+    uLongf len = compressBound(text->len);
     Bytef *packed = memory_zeroed(len, 1);
-    if (compress(packed, &len, (const Bytef *)text, strlen(text)) != Z_OK)
+    if (text->failed || compress(packed, &len, (const Bytef *)text->data, text->len) != Z_OK)
         memory_check(NULL);
     size_t room = 4 * (len / 3 + 1) + 1;
     char *letters = memory_zeroed(room, 1);
@@ -432,7 +440,16 @@ static void put_packed(json_t *contents, FILE *out)
     fputs(letters, out);
     free(letters);
     free(packed);
-    free(text);
+}
+
+static void put_page(const struct buf *contents, FILE *out)
+{
+    const char *page = embedded_find(web_files, "saved.html")->text;
+    const char *end = strstr(page, "</body>");
+    fprintf(out, "%.*s<script id=\"saved\" type=\"text/plain\">", (int)(end - page), page);
+    put_packed(contents, out);
+    fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n%s",
+            embedded_find(web_files, "unpack.js")->text, end);
 }
 
 int saved_write(struct query_session *session, int64_t run_id, FILE *out)
@@ -441,7 +458,6 @@ int saved_write(struct query_session *session, int64_t run_id, FILE *out)
     struct saver saver = {
         .asker.session = session,
         .run = run_id,
-        .answers = json_array(),
         .notes = json_array(),
         .of_run = {json_array_get(ids, 0), json_array_get(ids, 1)},
         .of_compiles = {json_array_get(ids, 2), json_array_get(ids, 3)},
@@ -449,22 +465,24 @@ int saved_write(struct query_session *session, int64_t run_id, FILE *out)
     json_array_append_new(
         saver.notes, json_sprintf("One run, as saved on %s. Comparing and SQL need compilog ui.",
                                   text_time(clock_wall_us()).text));
+    buf_puts(&saver.contents, "{\"answers\":[");
     save_all(&saver);
     json_decref(ids);
     json_decref(saver.gaps);
     json_decref(saver.remedies);
-    json_t *contents =
-        json_pack("{so sI sI so so}", "files", page_files(), "run", saver.run, "time_us",
-                  (json_int_t)clock_wall_us(), "notes", saver.notes, "answers", saver.answers);
-    if (saver.asker.failed) {
-        json_decref(contents);
-        return -1;
+    json_t *rest = json_pack("{so sI sI so}", "files", page_files(), "run", saver.run, "time_us",
+                             (json_int_t)clock_wall_us(), "notes", saver.notes);
+    const char *key;
+    json_t *value;
+    buf_putc(&saver.contents, ']');
+    json_object_foreach (rest, key, value) {
+        buf_printf(&saver.contents, ",\"%s\":", key);
+        line_put(&saver.contents, value);
     }
-    const char *page = embedded_find(web_files, "saved.html")->text;
-    const char *end = strstr(page, "</body>");
-    fprintf(out, "%.*s<script id=\"saved\" type=\"text/plain\">", (int)(end - page), page);
-    put_packed(contents, out);
-    fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n%s",
-            embedded_find(web_files, "unpack.js")->text, end);
-    return 0;
+    buf_putc(&saver.contents, '}');
+    json_decref(rest);
+    if (!saver.asker.failed)
+        put_page(&saver.contents, out);
+    buf_free(&saver.contents);
+    return saver.asker.failed ? -1 : 0;
 }

@@ -124,7 +124,7 @@ static void row_put(struct answer *answer, sqlite3_stmt *row)
         buf_putc(out, i ? ',' : '[');
         int type = sqlite3_column_type(row, i);
         if (type == SQLITE_INTEGER)
-            buf_printf(out, "%lld", sqlite3_column_int64(row, i));
+            buf_put_integer(out, sqlite3_column_int64(row, i));
         else if (type == SQLITE_FLOAT)
             real_put(out, sqlite3_column_double(row, i));
         else if (type == SQLITE_TEXT)

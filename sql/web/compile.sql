@@ -1,14 +1,17 @@
 -- The compile :id, and which of its sections have anything. The row changes whenever they may have.
 -- Its kin are its phases. Compile ids repeat, so they end where the next first phase begins.
 WITH namesakes AS NOT MATERIALIZED (
+    -- With each trust named, the index leads straight to a range of ids.
     SELECT o.id, o.phase, o.guard_count FROM d_compiles AS c
     CROSS JOIN d_compiles AS o USING (run_id, process_id, compile_id)
-    WHERE c.id = :id
+    WHERE c.id = :id AND o.trust IN (2, 3)
 ), round AS MATERIALIZED (
-    SELECT coalesce(max(id) FILTER (WHERE id <= :id), 0) AS first, min(id) FILTER (WHERE id > :id) AS next
-    FROM namesakes WHERE phase NOT IN ('backward', 'runtime')
+    SELECT
+        coalesce((SELECT max(id) FROM namesakes WHERE phase = 'forward' AND id <= :id), 0) AS first,
+        coalesce((SELECT min(id) FROM namesakes WHERE phase = 'forward' AND id > :id), 1 << 62) AS next
 ), kin AS MATERIALIZED (
-    SELECT n.* FROM round CROSS JOIN namesakes AS n WHERE n.id >= first AND coalesce(n.id < next, 1)
+    SELECT n.* FROM round CROSS JOIN namesakes AS n
+    WHERE n.phase IN ('forward', 'backward', 'runtime') AND n.id >= first AND n.id < next
     UNION
     SELECT id, phase, guard_count FROM d_compiles WHERE id = :id
     ORDER BY id

@@ -11,9 +11,9 @@ SELECT json_object(
     'name', json_group_array(substr(name, 1, 100)),
     'detail', json_group_array(coalesce(substr(detail, iif(detail GLOB '/*', -60, 1), 60), 0))
 )
-FROM spans
-WHERE run_id = :run AND start_us IS NOT NULL AND coalesce(duration_us > :shortest, 1)
-    AND id >= coalesce(:compile << 20, 0) AND (:compile IS NULL OR compile_row_id = :compile) AND id < (
-        SELECT coalesce(max(id), 9223372036854775807) FROM d_last_spans
-        WHERE run_id = :run AND compile_row_id = :compile
-    );
+FROM (
+    SELECT * FROM spans WHERE :compile IS NULL AND run_id = :run
+    UNION ALL
+    SELECT * FROM spans WHERE compile_row_id = :compile
+)
+WHERE start_us IS NOT NULL AND coalesce(duration_us > :shortest, 1);

@@ -7,5 +7,5 @@ SELECT id, cache, direction, state, tier, key, reason, saved_us,
     iif(state = 'hit', 'good', 'warn') AS _tone, 'saved ' || duration(nullif(saved_us, 0)) AS _saving,
     coalesce(key, reason) AS _text
 FROM cache_lookups
-WHERE run_id = :run AND process_id = :process AND compile_row_id = :id
+WHERE compile_row_id = :id
 ORDER BY cache, id;

@@ -6,9 +6,7 @@
 WITH own AS MATERIALIZED (
     SELECT id, depth, name, detail, start_us, duration_us, self_us
     FROM spans
-    WHERE run_id = :run AND id >= :id << 20 AND compile_row_id = :id AND id < (
-        SELECT coalesce(max(id), 9223372036854775807) FROM d_last_spans WHERE run_id = :run AND compile_row_id = :id
-    )
+    WHERE compile_row_id = :id
 )
 SELECT depth - (SELECT min(depth) FROM own) AS depth, name, detail, duration_us, self_us,
     iif(duration_us IS NULL, 'open', NULL) AS _state

@@ -17,6 +17,7 @@ CREATE TABLE d_spans (
     wall_us INTEGER -- NULL where it equals self_us
 );
 CREATE INDEX d_spans_by_run ON d_spans (run_id);
+CREATE INDEX d_spans_by_compile ON d_spans (compile_row_id) WHERE compile_row_id IS NOT NULL;
 CREATE INDEX d_spans_by_change ON d_spans (changed_id);
 CREATE INDEX d_spans_unended ON d_spans (run_id) WHERE duration_us IS NULL;
 
