@@ -2,7 +2,7 @@
  */
 #include "client/answer/baseline.h"
 
-#include "client/answer/findings.h"
+#include "client/answer/answer.h"
 #include "client/answer/reports.h"
 #include "client/answer/standing.h"
 #include "client/link/input.h"
@@ -18,13 +18,26 @@ enum {
     NO_RUN = -1
 };
 
+/* A baseline needs no other finding, and those take most of the time. */
+static json_int_t failures_count(struct asker *asker, const json_t *run)
+{
+    json_int_t count = 0;
+    for (const struct embedded_file *file = client_sql; file->path; file++) {
+        if (!embedded_is_in(file, "findings") || !strstr(file->text, "'failure'"))
+            continue;
+        json_t *rows = ask_file(asker, file, params_for_run(run));
+        size_t index;
+        json_t *row;
+        json_array_foreach (rows, index, row)
+            count += row_is(row, "kind", "failure") ? row_integer(row, "count") : 0;
+        json_decref(rows);
+    }
+    return count;
+}
+
 json_t *baseline_totals(struct asker *asker, const json_t *report, const json_t *run)
 {
-    json_int_t failures = 0;
-    size_t index;
-    json_t *finding;
-    json_array_foreach (row_value(report, "findings"), index, finding)
-        failures += row_is(finding, "kind", "failure") ? row_integer(finding, "count") : 0;
+    json_int_t failures = failures_count(asker, run);
     json_t *caches = row_value(report, "caches");
     json_int_t hits = rows_sum(caches, "hits");
     json_int_t lookups = hits + rows_sum(caches, "misses") + rows_sum(caches, "bypasses");
@@ -48,13 +61,16 @@ json_t *baseline_build(struct query_session *session, json_t *run, bool with_war
 {
     struct asker asker = {.session = session};
     json_t *report = answer_begin(&asker);
-    report_add_figures(&asker, report, run, "failure");
+    report_add_figures(&asker, report, run);
     json_t *breaks = baseline_changed_breaks(&asker, NULL, run);
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
-    findings_add(&asker, report, run, "failure");
+    json_t *totals = baseline_totals(&asker, report, run);
+    json_t *standing = with_warnings && row_integer(row_value(report, "summary"), "build_compiles")
+                           ? standing_read(&asker, run)
+                           : NULL;
     report = answer_end(&asker, report);
     json_t *baseline = json_pack("{s:i, s:o, s:o, s:[], s:[], s:[]}", VERSION_KEY, VERSION, "run",
-                                 run_heading(run), "totals", baseline_totals(&asker, report, run),
+                                 run_heading(run), "totals", totals,
                                  "graph_breaks", "fallbacks", "gaps");
     size_t index;
     json_t *row;
@@ -69,12 +85,10 @@ json_t *baseline_build(struct query_session *session, json_t *run, bool with_war
     json_array_foreach (row_value(report, "gaps"), index, row)
         json_array_append_new(json_object_get(baseline, "gaps"),
                               row_pick(row, "gap", "text", "hides", "incomplete", NULL));
-    if (with_warnings && row_integer(row_value(report, "summary"), "build_compiles")) {
-        json_t *standing = standing_read(&asker, run);
+    if (standing)
         json_object_set_new(baseline, "warnings",
                             row_pick(standing, "from_clean", "counts", "sources", NULL));
-        json_decref(standing);
-    }
+    json_decref(standing);
     json_decref(breaks);
     json_decref(lapses);
     json_decref(report);

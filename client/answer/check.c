@@ -223,7 +223,8 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
     struct asker asker = {.session = session};
     json_t *answer = answer_begin(&asker);
     json_t *report = json_deep_copy(answer);
-    report_add_figures(&asker, report, run, NULL);
+    findings_ask_ahead(&asker, run);
+    report_add_figures(&asker, report, run);
     json_t *changes =
         budget->baseline ? baseline_changed_breaks(&asker, budget->baseline, run) : NULL;
     json_t *slowest = is_build(row_value(report, "summary"))
@@ -231,8 +232,8 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
                           : json_incref(row_value(report, "functions"));
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
     json_t *standing = budget->max_new_warnings >= 0 ? standing_read(&asker, run) : NULL;
-    findings_add(&asker, report, run, NULL);
     json_t *totals = baseline_totals(&asker, report, run);
+    findings_add(&asker, report, run);
     /* Every measure looks for its gaps in the report, and so must find a rebuild there. */
     report = answer_end(&asker, report);
     struct judge judge = {.answer = ask_finish(&asker, answer),

@@ -237,17 +237,13 @@ static void move_to_list(json_t *report, json_t *row)
     json_object_del(row, "name");
 }
 
-static json_t *params_of(const json_t *run, const char *kind)
+void findings_ask_ahead(struct asker *asker, const json_t *run)
 {
-    return json_pack("{s:O, s:s?}", "run", row_value(run, "id"), "kind", kind);
+    if (ask_is_worth_ahead(asker, run))
+        ask_ahead(asker, "findings", params_for_run(run));
 }
 
-void findings_ask_ahead(struct asker *asker, const json_t *run, const char *kind)
-{
-    ask_ahead(asker, "findings", params_of(run, kind));
-}
-
-void findings_add(struct asker *asker, json_t *report, const json_t *run, const char *kind)
+void findings_add(struct asker *asker, json_t *report, const json_t *run)
 {
     static const char *const lists[] = {"unfinished", "failures",   "fallbacks",
                                         "recompiles", "recaptures", "graph_breaks",
@@ -259,7 +255,7 @@ void findings_add(struct asker *asker, json_t *report, const json_t *run, const 
 
     json_t *findings = json_array();
     json_t *notes = json_array();
-    json_t *rows = ask_rows(asker, "findings", params_of(run, kind));
+    json_t *rows = ask_rows(asker, "findings", params_for_run(run));
     size_t index;
     json_t *row;
     for (size_t i = 1; i < json_array_size(rows); i++)

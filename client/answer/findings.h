@@ -4,15 +4,14 @@
 
 #include "client/answer/answer.h"
 
-/* Has another worker begin on what findings_add() will ask. */
-void findings_ask_ahead(struct asker *asker, const json_t *run, const char *kind);
+/* For a large run, has another worker begin on them. Ask all else before findings_add(). */
+void findings_ask_ahead(struct asker *asker, const json_t *run);
 
 /*
- * Adds the `findings` and `notes` of one kind, or with NULL of all, and the lists of the rows
- * behind them. Findings may share an equal value, such as their remedy, so a change within one is a
- * change to all.
+ * Adds the `findings` and `notes`, and the lists of the rows behind them. Findings may share an
+ * equal value, such as their remedy, so a change within one is a change to all.
  */
-void findings_add(struct asker *asker, json_t *report, const json_t *run, const char *kind);
+void findings_add(struct asker *asker, json_t *report, const json_t *run);
 
 /* Adds the sections that show them. */
 void findings_lay_out(struct asker *asker, json_t *report, const json_t *run);

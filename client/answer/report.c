@@ -71,10 +71,8 @@ static void set_title(json_t *report, const json_t *run)
                      text_time(row_integer(run, "started_us")).text, end);
 }
 
-static void add_summary(struct asker *asker, json_t *report, const json_t *run, const char *kind)
+static void add_summary(struct asker *asker, json_t *report, const json_t *run)
 {
-    if (ask_is_worth_ahead(asker, run))
-        findings_ask_ahead(asker, run, kind);
     answer_add_gaps(asker, report, run, GAPS_ALL, false);
     json_t *summary = run_summary(asker, run);
     json_object_set_new(report, "run", run_heading(run));
@@ -82,11 +80,11 @@ static void add_summary(struct asker *asker, json_t *report, const json_t *run, 
     bounds_note(summary, report, run);
 }
 
-void report_add_figures(struct asker *asker, json_t *report, const json_t *run, const char *kind)
+void report_add_figures(struct asker *asker, json_t *report, const json_t *run)
 {
     static const char *const lists[][2] = {{"functions", "model/report/30_functions"},
                                            {"entry_points", "model/report/32_entry_points"}};
-    add_summary(asker, report, run, kind);
+    add_summary(asker, report, run);
     json_object_set_new(report, "caches", run_caches(asker, run));
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         json_object_set_new(report, lists[i][0],
@@ -97,7 +95,8 @@ json_t *report_build(struct query_session *session, json_t *run)
 {
     struct asker asker = {.session = session};
     json_t *report = answer_begin(&asker);
-    add_summary(&asker, report, run, NULL);
+    findings_ask_ahead(&asker, run);
+    add_summary(&asker, report, run);
     json_t *summary = row_value(report, "summary");
     set_title(report, run);
     add_totals(report, summary);
@@ -107,7 +106,7 @@ json_t *report_build(struct query_session *session, json_t *run)
     json_t *later = json_pack("{s:[]}", "sections");
     json_t *lists = json_object();
     section_add_lists(&asker, later, lists, "report", params_for_run(run));
-    findings_add(&asker, report, run, NULL);
+    findings_add(&asker, report, run);
     findings_lay_out(&asker, report, run);
     json_array_extend(row_value(report, "sections"), row_value(later, "sections"));
     json_object_update_new(report, lists);

@@ -11,11 +11,8 @@
 
 json_t *report_build(struct query_session *session, json_t *run);
 
-/*
- * What `check` judges of a report, with no layout. The findings of `kind` are worked out meanwhile,
- * so ask all else before findings_add().
- */
-void report_add_figures(struct asker *asker, json_t *report, const json_t *run, const char *kind);
+/* The part of a report that `check` judges, but for its findings. */
+void report_add_figures(struct asker *asker, json_t *report, const json_t *run);
 
 /* The report's `summary` and `caches` alone. */
 json_t *run_summary(struct asker *asker, const json_t *run);

@@ -31,8 +31,8 @@ static json_t *columns_parse(const char *spec)
 /* A query's column _X is for the section alone, where it is X. */
 static void cell_copy(json_t *cells, const json_t *row, const char *key)
 {
-    char own[72];
-    snprintf(own, sizeof own, "_%s", key);
+    char own[72] = "_";
+    strncat(own, key, sizeof own - 2);
     const char *from = json_object_get(row, own) ? own : key;
     if (!row_is_null(row, from))
         json_object_set(cells, key, row_value(row, from));

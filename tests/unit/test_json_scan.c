@@ -3,6 +3,9 @@
 #include "compilog_wire.h"
 #include "tests/unit/suite.h"
 
+#include <jansson.h>
+#include <stdlib.h>
+
 static const struct {
     const char *sent;
     const char *stored;
@@ -76,6 +79,68 @@ START_TEST(a_long_array_is_listed_in_place_of_what_it_holds)
 }
 END_TEST
 
+static void random_pieces(struct buf *out, unsigned *seed, const char *const *pieces, int count)
+{
+    int density = 1 + rand_r(seed) % 20;
+    for (int left = rand_r(seed) % 200; left > 0; left--)
+        buf_puts(out, rand_r(seed) % density ? "n" : pieces[rand_r(seed) % count]);
+}
+
+/* Strings are read a block at a time, so each escape must work at each place in a block. */
+START_TEST(long_strings_are_judged_and_read_as_jansson_does)
+{
+    static const char *const pieces[] = {
+        "\\\\", "\\\\", "\\\"", "\\n", "\\t", "\\u00e9", "\\ud83d\\ude00", "\xc3\xa9", "u", "\\"};
+    int valid = 0;
+    for (unsigned round = 0, seed = 1; round < 20000; round++) {
+        struct buf text = {0};
+        struct buf read = {0};
+        buf_putc(&text, '"');
+        random_pieces(&text, &seed, pieces, sizeof pieces / sizeof *pieces - round % 2);
+        buf_putc(&text, '"');
+        json_t *expected = json_loadb(text.data, text.len, JSON_DECODE_ANY, NULL);
+        struct json_scan scan = json_scan_of(span_of(text.data));
+        bool is_sound = json_scan_document(&scan) && !scan.needs_repair;
+        if (expected)
+            json_unescape(&read, span_of(text.data));
+        if (is_sound != !!expected ||
+            (expected && strcmp(buf_text(&read), json_string_value(expected)) != 0))
+            ck_abort_msg("misread: %s", text.data);
+        valid += is_sound;
+        json_decref(expected);
+        buf_free(&text);
+        buf_free(&read);
+    }
+    ck_assert(valid > 10000 && valid < 20000);
+}
+END_TEST
+
+START_TEST(jansson_reads_back_long_strings_and_integers)
+{
+    static const char *const pieces[] = {"\\", "\"", "\n", "\x01", "\xc3\xa9", "\xf0\x9f\x98\x80"};
+    static const int64_t integers[] = {INT64_MIN, -10, 0, 9, INT64_MAX};
+    for (unsigned round = 0, seed = 1; round < 20000; round++) {
+        struct buf text = {0};
+        struct buf json = {0};
+        int64_t integer = integers[round % 5];
+        random_pieces(&text, &seed, pieces, (int)(1 + round % 6));
+        buf_putc(&json, '[');
+        buf_put_json_string(&json, text.data, text.len);
+        buf_putc(&json, ',');
+        buf_put_integer(&json, integer);
+        buf_putc(&json, ']');
+        json_t *read = json_loads(json.data, 0, NULL);
+        json_t *expected = json_pack("[sI]", buf_text(&text), (json_int_t)integer);
+        if (!json_equal(read, expected))
+            ck_abort_msg("miswritten: %s", json.data);
+        json_decref(read);
+        json_decref(expected);
+        buf_free(&text);
+        buf_free(&json);
+    }
+}
+END_TEST
+
 int main(void)
 {
     TCase *tests = tcase_create("scan");
@@ -84,5 +149,7 @@ int main(void)
     tcase_add_loop_test(tests, a_fault_has_a_place_and_a_cause, 0, sizeof faults / sizeof *faults);
     tcase_add_test(tests, nesting_is_accepted_up_to_its_limit);
     tcase_add_test(tests, a_long_array_is_listed_in_place_of_what_it_holds);
+    tcase_add_test(tests, long_strings_are_judged_and_read_as_jansson_does);
+    tcase_add_test(tests, jansson_reads_back_long_strings_and_integers);
     return suite_run("json_scan", tests);
 }

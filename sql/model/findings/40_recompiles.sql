@@ -23,40 +23,8 @@ WITH causes AS MATERIALIZED (
     UNION
     SELECT regexp_extract(file, '-packages/(\w+)/') FROM (SELECT DISTINCT file FROM d_compiles WHERE run_id = :run)
     WHERE file_owner(file) = 'library'
-), followers AS (
-    -- Compile ids repeat, so a backward belongs to the last forward before it.
-    SELECT phase, parent_id, duration_us, max(iif(phase = 'forward', id, NULL)) OVER (
-        PARTITION BY process_id, compile_id, trust ORDER BY id
-    ) AS forward_id
-    FROM d_compiles
-    WHERE run_id = :run AND source NOT IN d_builders AND compile_id IS NOT NULL
-), amounts AS (
-    -- A logged recompile also stands for those that a log only implies, and costs its backward too.
-    SELECT id, sum(count) AS count, total(us) AS backward_us FROM (
-        SELECT id, 1 AS count, 0 AS us FROM recompiles WHERE run_id = :run
-        UNION ALL
-        SELECT note_id, recompiles, 0 FROM d_unlogged WHERE run_id = :run
-        UNION ALL
-        SELECT r.id, 0, f.duration_us
-        FROM followers AS f CROSS JOIN recompiles AS r ON r.compile_row_id = f.forward_id
-        WHERE f.phase IN ('backward', 'runtime') AND f.parent_id IS NULL
-    )
-    GROUP BY id
 ), each AS MATERIALIZED (
-    SELECT
-        r.id, r.compile_row_id, r.process_id, r.name, r.hit_limit, r.reason, k.facts, a.count,
-        (SELECT group_concat(facts) FROM d_differences WHERE (run_id, recompile_id) = (:run, r.id)) AS others,
-        coalesce(c.duration_us, 0) + a.backward_us AS cost_us,
-        json_array(r.name, r.file, r.line, (
-            SELECT t.name FROM d_tests AS t
-            WHERE t.run_id = :run AND t.process_id = r.process_id AND t.id < r.event_id
-            ORDER BY t.id DESC
-        )) AS finding
-    FROM amounts AS a
-    CROSS JOIN recompiles AS r ON r.id = a.id
-    CROSS JOIN d_recompiles AS k ON k.id = a.id
-    LEFT JOIN d_compiles AS c ON c.id = r.compile_row_id
-    WHERE in_scope(r.process_id, r.time_us, r.id >> 20)
+    SELECT * FROM d_priced_recompiles WHERE run_id = :run
 ),
 
 -- How often, and in whose code.
@@ -293,10 +261,9 @@ remedied AS MATERIALIZED (
             ELSE coalesce(s.names, named(last.name)) || coalesce(', ' || s.piece || ',', '')
         END AS who,
         -- So many would be no buckets, and after a mark none is meant.
-        e.is_all_asked AND NOT t.limit_hits AND t.finding NOT IN (SELECT finding FROM limits) AND t.most < 32
-            AND NOT scoped() AS is_expected
+        NOT t.limit_hits AND t.finding NOT IN (SELECT finding FROM limits) AND t.most < 32 AND NOT scoped()
+            AS are_few
     FROM totals AS t
-    JOIN explained AS e USING (finding)
     CROSS JOIN recompiles AS last ON last.id = t.last_id
     LEFT JOIN subjects AS s ON s.function = t.function
 )
@@ -309,9 +276,9 @@ SELECT
             WHEN l.name IS NOT NULL THEN ' and is near the recompile limit'
             ELSE ''
         END AS title,
-    iif(
-        t.is_expected, t.who || ' recompiled for ' || counted(t.most, 'new shape') || ', as ' || e.options || ' asks.', NULL
-    ) AS expected,
+    CASE WHEN e.is_all_asked AND t.are_few THEN
+        t.who || ' recompiled for ' || counted(t.most, 'new shape') || ', as ' || e.options || ' asks.'
+    END AS expected,
     e.lines
         || coalesce(char(10) || 'Under ' || e.options || ', each shape gets a graph of its own', '')
         || coalesce(char(10) || iif(
@@ -326,7 +293,7 @@ SELECT
         END, '') || coalesce(' (' || json_extract(known.facts, '$.place') || ')', '') AS detail,
     -- A higher limit only compiles more, so it is for when no setting would save most compiles.
     CASE
-        WHEN t.is_expected THEN NULL
+        WHEN e.is_all_asked AND t.are_few THEN NULL
         WHEN (e.settings = '{}' OR 2 * u.count > t.count) AND l.is_endless IS NULL AND m.setting_text IS NOT NULL
         THEN json_object(
             'text', coalesce(e.advice || char(10), '') || m.setting_text,

@@ -39,7 +39,8 @@ WITH causes AS MATERIALIZED (
     FROM (SELECT *, min(event_id) OVER (PARTITION BY file, line, stand_in) AS first_id FROM met)
 ), lines AS MATERIALIZED (
     SELECT
-        (SELECT b.sign FROM d_break_signs AS b WHERE b.id = judged.id) AS sign, id, file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
+        (SELECT b.sign FROM d_break_signs AS b WHERE b.id = judged.id) AS sign,
+        id, file, line, name, reason, type, context, compile_row_id, min(event_id) AS event_id,
         sum(count) AS count, count(*) FILTER (WHERE is_split) AS split,
         total(met_us) FILTER (WHERE is_split) AS split_us,
         total(met_in IS NULL OR is_users(met_in)) > 0 AS in_users_code,
