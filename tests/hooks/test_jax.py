@@ -67,6 +67,13 @@ def test_a_failure_has_the_users_line_and_stderr_stays(collector):
     assert "contracting dimensions" in failure["detail"]
 
 
+def test_running_out_of_memory_has_that_cause(collector):
+    code = "import jax; print(jax.jit(lambda x: jax.numpy.full(2**46, x))(1.0))"
+    assert "RESOURCE_EXHAUSTED" in launch(collector, "large", "-c", code, status=1).stderr
+    findings = answer(collector, "report")["findings"]
+    assert [each["cause"] for each in findings if each["stopped"]] == ["out_of_memory"]
+
+
 def test_under_grad_a_new_shape_compiles_the_forward_and_the_backward_again(collector):
     launch(collector, "grad", "steps.py", "3", "grad")
     reasons = rows(collector, "grad", "reason", "recompiles", "AND reason LIKE '%[5] -> [6]%'")
