@@ -108,11 +108,12 @@ static const char *skip_escapes(const char *p, const char *end)
             letters |= (uint64_t)_mm_movemask_epi8(ARE(bytes, 'n')) << at;
             unusual |= (uint64_t)_mm_movemask_epi8(ARE_UNUSUAL(bytes)) << at;
         }
-        /* In a run of backslashes every other one escapes. A carry clears the runs that it starts. */
+        /* In a run of backslashes every other one escapes. A carry clears the runs that it starts.
+         */
         uint64_t even_runs = slashes & ~(slashes + (slashes & ~(slashes << 1) & evens));
         uint64_t escapes = (even_runs & evens) | (slashes & ~even_runs & ~evens);
-        uint64_t stops = unusual | (quotes & ~(escapes << 1)) |
-                         (escapes & ~((slashes | quotes | letters) >> 1));
+        uint64_t stops =
+            unusual | (quotes & ~(escapes << 1)) | (escapes & ~((slashes | quotes | letters) >> 1));
         if (stops)
             return p + __builtin_ctzll(stops);
     }

@@ -69,9 +69,9 @@ json_t *baseline_build(struct query_session *session, json_t *run, bool with_war
                            ? standing_read(&asker, run)
                            : NULL;
     report = answer_end(&asker, report);
-    json_t *baseline = json_pack("{s:i, s:o, s:o, s:[], s:[], s:[]}", VERSION_KEY, VERSION, "run",
-                                 run_heading(run), "totals", totals,
-                                 "graph_breaks", "fallbacks", "gaps");
+    json_t *baseline =
+        json_pack("{s:i, s:o, s:o, s:[], s:[], s:[]}", VERSION_KEY, VERSION, "run",
+                  run_heading(run), "totals", totals, "graph_breaks", "fallbacks", "gaps");
     size_t index;
     json_t *row;
     json_array_foreach (breaks, index, row) {

@@ -1,4 +1,4 @@
-/* process.c: tells a process from a later one with its pid. Any thread. */
+/* process.c: see process.h. Any thread. */
 #include "daemon/base/process.h"
 
 #include "common/clock.h"
@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The fields are numbered as in proc(5). */
@@ -64,4 +66,13 @@ bool process_lives(const char *name)
         return false;
     struct process now = process_read(pid);
     return !now.has_ended && (!start_ticks || !now.start_ticks || now.start_ticks == start_ticks);
+}
+
+void process_become_helper(void)
+{
+    enum {
+        NICENESS = 5
+    };
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 }

@@ -1,4 +1,4 @@
-/* process.h: names a process so that a later daemon can tell whether it still lives. */
+/* process.h: the daemon's helpers, and names by which a later daemon can tell who still lives. */
 #ifndef DAEMON_BASE_PROCESS_H
 #define DAEMON_BASE_PROCESS_H
 
@@ -15,5 +15,8 @@ struct process_name process_name_of(pid_t pid);
 
 /* Where /proc hides it, any process with its pid passes for it. */
 bool process_lives(const char *name);
+
+/* Has this process die with the daemon, and give way to ingest. */
+void process_become_helper(void);
 
 #endif

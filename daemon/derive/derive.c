@@ -102,8 +102,8 @@ static int frame_await(struct derive *derive, int wait_ms, struct feed_death *de
 }
 
 /* Returns the new watermark. A death between frames is left for the next step to find. */
-static int64_t frames_apply(struct derive *derive, int64_t derived_id, int64_t last_id,
-                            int wait_ms, struct feed_death *death)
+static int64_t frames_apply(struct derive *derive, int64_t derived_id, int64_t last_id, int wait_ms,
+                            struct feed_death *death)
 {
     int64_t until_us =
         derived_id < derive->fault.singly_id ? 0 : clock_steady_us() + SLICE_MS * US_PER_MS;

@@ -3,6 +3,7 @@
 
 #include "common/json_scan.h"
 #include "daemon/base/memory.h"
+#include "daemon/base/process.h"
 #include "daemon/derive/wire.h"
 #include "daemon/store/blobs.h"
 
@@ -10,7 +11,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -312,7 +312,7 @@ static int64_t frame_fill(struct extraction *self, const struct extractor *const
 
 static void limits_set(void)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    process_become_helper();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 #ifndef COMPILOG_SANITIZED
     setrlimit(RLIMIT_DATA, &(struct rlimit){MEMORY_BYTES, MEMORY_BYTES});

@@ -1,6 +1,7 @@
 /* worker.c: reads a session's requests and holds each to its limits. A process of its own. */
 #include "daemon/query/worker.h"
 
+#include "daemon/base/process.h"
 #include "daemon/base/timer.h"
 #include "daemon/query/answer.h"
 
@@ -19,8 +20,7 @@
 enum {
     IDLE_SECONDS = 10,
     CHECK_EVERY_MS = 20,
-    REQUEST_MAX_BYTES = 4 << 20,
-    WORKER_NICENESS = 5
+    REQUEST_MAX_BYTES = 4 << 20
 };
 
 #define TEMP_FILE_MAX_BYTES (UINT64_C(8) << 30)
@@ -73,9 +73,7 @@ static void watch_set(int64_t timeout_us)
 static void limits_apply(int64_t memory_bytes)
 {
     prctl(PR_SET_NAME, "compilogd-query");
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* Ingest comes first. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WORKER_NICENESS);
+    process_become_helper();
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){TEMP_FILE_MAX_BYTES, TEMP_FILE_MAX_BYTES});
 #ifdef COMPILOG_SANITIZED
     /* A sanitizer's shadow memory would count against the limit. */

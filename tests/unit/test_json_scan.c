@@ -89,8 +89,8 @@ static void random_pieces(struct buf *out, unsigned *seed, const char *const *pi
 /* Strings are read a block at a time, so each escape must work at each place in a block. */
 START_TEST(long_strings_are_judged_and_read_as_jansson_does)
 {
-    static const char *const pieces[] = {
-        "\\\\", "\\\\", "\\\"", "\\n", "\\t", "\\u00e9", "\\ud83d\\ude00", "\xc3\xa9", "u", "\\"};
+    static const char *const pieces[] = {"\\\\",    "\\\\",           "\\\"",     "\\n", "\\t",
+                                         "\\u00e9", "\\ud83d\\ude00", "\xc3\xa9", "u",   "\\"};
     int valid = 0;
     for (unsigned round = 0, seed = 1; round < 20000; round++) {
         struct buf text = {0};
