@@ -14,15 +14,12 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #define MEMORY_BYTES (UINT64_C(2) << 30)
 
 enum {
     FRAME_EVENTS = 512,
     FRAME_BYTES = 128 << 10,
-    SHELVED_LEAST_BYTES = 256,
-    SHELF_SLOTS = 4096,
     VALUE_MOST_MIB = 16,
     FACTS_MOST_MIB = 64,
     /* A record may take 2 s of CPU time, and 0.4 s more for each MB that is unpacked for it. */
@@ -63,12 +60,6 @@ struct extraction {
     const char *payload;
     struct buf unpacked_data;
     struct buf unpacked_payload;
-    struct slot {
-        uint32_t hash;
-        uint32_t len; /* 0 until the text comes again */
-        uint32_t offset;
-    } slots[SHELF_SLOTS];
-    size_t shelved_bytes;
     /* The stream of the last record. */
     int64_t stream_id;
     int64_t passed_id;
@@ -144,32 +135,6 @@ static struct value value_of_number(const char *text)
                                                   : (struct value){SQLITE_FLOAT, .real = real};
 }
 
-/* What is on the shelf stays until this process ends, so the writer may pass over any record. */
-static void value_put(struct extraction *self, struct value value)
-{
-    if (!value.text || value.len < SHELVED_LEAST_BYTES) {
-        wire_put(&self->frame, value);
-        return;
-    }
-    uint64_t hash = XXH3_64bits(value.text, value.len);
-    struct slot *slot = &self->slots[(hash >> 32) % SHELF_SLOTS];
-    if (slot->hash != (uint32_t)hash) {
-        *slot = (struct slot){(uint32_t)hash};
-    } else if (!slot->len && value.len < WIRE_SHELF_BYTES - self->shelved_bytes) {
-        *slot = (struct slot){slot->hash, (uint32_t)value.len, (uint32_t)self->shelved_bytes};
-        memcpy(self->shared->shelf + slot->offset, value.text, value.len);
-        self->shelved_bytes += value.len + 1;
-    }
-    if (slot->len != value.len ||
-        memcmp(self->shared->shelf + slot->offset, value.text, value.len) != 0) {
-        wire_put(&self->frame, value);
-        return;
-    }
-    const char *place = self->shared->writers_shelf + slot->offset;
-    wire_put(&self->frame, (struct value){WIRE_SHELVED, .len = value.len});
-    buf_append(&self->frame, (const void *)&place, sizeof place);
-}
-
 void fact_tell(struct reading *record, const char *signature, const char *const *values,
                size_t count)
 {
@@ -183,7 +148,7 @@ void fact_tell(struct reading *record, const char *signature, const char *const 
             name_end[-1] == '#' ? value_of_number(values[i]) : value_of_text(values[i]);
         if (value.text && value.len >> 20 >= VALUE_MOST_MIB)
             self->fault = "it has a value of 16 MiB or more";
-        value_put(self, value);
+        wire_put(&self->frame, value);
     }
     if (i < count || *name_end != ')' || count > WIRE_MOST_VALUES)
         self->fault = "a fact's values do not fit its signature";

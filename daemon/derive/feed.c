@@ -60,7 +60,6 @@ struct feed *feed_start(struct db *db, int64_t after, int64_t skipped_id)
     if (memory != MAP_FAILED) {
         feed->shared = memory;
         feed->shared->skipped_id = skipped_id;
-        feed->shared->writers_shelf = feed->shared->shelf;
         snprintf(feed->shared->database, PATH_MAX, "%s", sqlite3_db_filename(db->handle, "main"));
         fcntl(feed->orders, F_SETFL, O_NONBLOCK);
         fcntl(feed->frames, F_SETPIPE_SZ, PIPE_BYTES);

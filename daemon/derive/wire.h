@@ -20,9 +20,7 @@ enum {
     WIRE_FRAMES_FD = 1,
     WIRE_SHARED_FD = 3,
     WIRE_EXIT_TOO_SLOW = 3,
-    WIRE_MOST_VALUES = 32, /* of a fact */
-    WIRE_SHELF_BYTES = 2 << 20,
-    WIRE_SHELVED = 8 /* the type of a text whose place follows, and not its bytes */
+    WIRE_MOST_VALUES = 32 /* of a fact */
 };
 
 /* Memory that both map. */
@@ -31,9 +29,6 @@ struct wire_shared {
     int64_t skipped_id;       /* one that it must not read */
     char database[PATH_MAX];
     char fault[320]; /* why it gave up, if no record is to blame */
-    /* Long texts that recur, such as configs. Through the pipe they would be most of its bytes. */
-    const char *writers_shelf; /* where the writer has mapped it */
-    char shelf[WIRE_SHELF_BYTES];
 };
 
 /* Asks for the events after one id and up to another. */
@@ -101,11 +96,7 @@ static inline struct value wire_take(const char **at)
         return value;
     memcpy(&value.integer, *at, sizeof value.integer);
     *at += sizeof value.integer;
-    if (value.type == WIRE_SHELVED) {
-        value.type = SQLITE_TEXT;
-        memcpy((void *)&value.text, *at, sizeof value.text);
-        *at += sizeof value.text;
-    } else if (value.type >= SQLITE_TEXT) {
+    if (value.type >= SQLITE_TEXT) {
         value.text = *at;
         *at += value.len + 1;
     }

@@ -348,16 +348,6 @@ def test_no_odd_value_makes_a_script_or_a_report_fail(collector):
     assert "failed" in collector.cli("check", "a", "--baseline", "b", status=1).stdout
 
 
-def test_recurring_texts_stay_whole_after_they_outgrow_the_memory_kept_for_them(collector):
-    reasons = [f"{number:03} " * 5000 for number in range(150)]
-    process = Process("a")
-    for frame, reason in enumerate(reason for reason in reasons for _ in range(3)):
-        process.start(f"{frame}/0").finish(fail_type="RuntimeError", fail_reason=reason)
-    process.send(collector)
-    stored = collector.rows("SELECT fail_reason, count(*) FROM compiles GROUP BY 1 ORDER BY 1")
-    assert stored == [(reason, 3) for reason in reasons]
-
-
 def test_a_config_that_needs_repair_gets_it_each_time(collector):
     process = Process("a")
     for frame in range(3):
