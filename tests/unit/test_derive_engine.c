@@ -173,7 +173,7 @@ START_TEST(a_changed_rule_rebuilds_and_an_unchanged_one_does_not)
     ck_assert_int_gt(derive_all(PLAIN), 0);
     ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), TOY_SUM);
     ck_assert_int_eq(derive_all(PLAIN), 0);
-    ck_assert_int_gt(derive_all(DOUBLING), 0);
+    ck_assert_int_gt(derive_all(DOUBLING), 1);
     ck_assert_int_eq(value_of("SELECT sum(n) FROM d_sums"), 2 * TOY_SUM);
     ck_assert_int_eq(value_of("SELECT count(*) FROM sqlite_schema WHERE name GLOB '*retired_?_*'"),
                      0);

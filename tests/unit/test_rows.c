@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    TEXT_BYTES = 20 /* over two of the words that the writer skips at once */
+    TEXT_BYTES = 100 /* some whole blocks, which are copied at once, and a rest */
 };
 
 static const char *const lines[] = {
