@@ -18,26 +18,27 @@ enum {
     NO_RUN = -1
 };
 
-/* A baseline needs no other finding, and those take most of the time. */
-static json_int_t failures_count(struct asker *asker, const json_t *run)
+/* A baseline needs no other findings, and those take most of the time. */
+static json_t *failure_findings(struct asker *asker, const json_t *run)
 {
-    json_int_t count = 0;
+    json_t *findings = json_array();
     for (const struct embedded_file *file = client_sql; file->path; file++) {
         if (!embedded_is_in(file, "findings") || !strstr(file->text, "'failure'"))
             continue;
         json_t *rows = ask_file(asker, file, params_for_run(run));
-        size_t index;
-        json_t *row;
-        json_array_foreach (rows, index, row)
-            count += row_is(row, "kind", "failure") ? row_integer(row, "count") : 0;
+        json_array_extend(findings, rows);
         json_decref(rows);
     }
-    return count;
+    return findings;
 }
 
 json_t *baseline_totals(struct asker *asker, const json_t *report, const json_t *run)
 {
-    json_int_t failures = failures_count(asker, run);
+    json_int_t failures = 0;
+    size_t index;
+    json_t *finding;
+    json_array_foreach (row_value(report, "findings"), index, finding)
+        failures += row_is(finding, "kind", "failure") ? row_integer(finding, "count") : 0;
     json_t *caches = row_value(report, "caches");
     json_int_t hits = rows_sum(caches, "hits");
     json_int_t lookups = hits + rows_sum(caches, "misses") + rows_sum(caches, "bypasses");
@@ -64,6 +65,7 @@ json_t *baseline_build(struct query_session *session, json_t *run, bool with_war
     report_add_figures(&asker, report, run);
     json_t *breaks = baseline_changed_breaks(&asker, NULL, run);
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
+    json_object_set_new(report, "findings", failure_findings(&asker, run));
     json_t *totals = baseline_totals(&asker, report, run);
     json_t *standing = with_warnings && row_integer(row_value(report, "summary"), "build_compiles")
                            ? standing_read(&asker, run)

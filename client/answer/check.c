@@ -232,8 +232,8 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
                           : json_incref(row_value(report, "functions"));
     json_t *lapses = ask_rows(&asker, "lapses", params_for_run(run));
     json_t *standing = budget->max_new_warnings >= 0 ? standing_read(&asker, run) : NULL;
-    json_t *totals = baseline_totals(&asker, report, run);
     findings_add(&asker, report, run);
+    json_t *totals = baseline_totals(&asker, report, run);
     /* Every measure looks for its gaps in the report, and so must find a rebuild there. */
     report = answer_end(&asker, report);
     struct judge judge = {.answer = ask_finish(&asker, answer),

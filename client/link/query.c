@@ -3,6 +3,7 @@
 
 #include "client/link/ahead.h"
 #include "client/link/incumbent.h"
+#include "client/link/line.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/utf8.h"
@@ -308,16 +309,17 @@ json_t *query_rows(struct query_session *session, const char *sql, json_t *param
 
 json_t *query_command(struct query_session *session, json_t *request)
 {
-    char *text = memory_check(json_dumps(request, JSON_COMPACT));
-    char *line = memory_format("%s\n", text);
+    struct buf text = {0};
+    line_put(&text, request);
+    buf_putc(&text, '\n');
+    const char *line = memory_check(text.failed ? NULL : text.data);
     struct channel channel = {.fd = -1};
     json_t *reply = NULL;
     begin_call(session);
     collector_exchange(session->collector, COLLECTOR_QUERY, line, session->deadline_us, &channel,
                        &reply, &session->error);
     channel_close(&channel);
-    free(line);
-    free(text);
+    buf_free(&text);
     json_decref(request);
     return reply;
 }

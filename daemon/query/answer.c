@@ -2,6 +2,7 @@
 #include "daemon/query/answer.h"
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "daemon/query/computed.h"
 
 #include <errno.h>
@@ -87,22 +88,12 @@ static void blob_put(struct answer *answer, const unsigned char *bytes, size_t l
     buf_puts(&answer->out, "\"}");
 }
 
-/* The shortest digits that read back as the same double, and still as a real. */
 static void real_put(struct buf *out, double value)
 {
-    if (isinf(value)) {
+    if (isinf(value))
         buf_puts(out, value < 0 ? "\"-Infinity\"" : "\"Infinity\"");
-        return;
-    }
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    buf_puts(out, text);
-    if (!strpbrk(text, ".e"))
-        buf_puts(out, ".0");
+    else
+        buf_puts(out, text_real(value).text);
 }
 
 /* Makes each value ready, so that running out of memory cannot cut a row short. */
