@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "daemon/query/computed.h"
+#include "daemon/query/shelf.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -221,8 +222,7 @@ void answer_request(struct answer *answer, struct sandbox *sandbox, const json_t
         params_bind(db, statement, json_object_get(request, "params"));
         rows = rows_put(answer, db, statement);
         /* The snapshot is given up before the client is waited for. */
-        sqlite3_reset(statement);
-        sqlite3_clear_bindings(statement);
+        shelf_put(json_string_value(sql), statement);
     }
     if (db->error == SQLITE_NOMEM)
         answer_error(answer, "out of memory: the query exceeded the limit query.max_memory", -1);

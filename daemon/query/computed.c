@@ -6,6 +6,7 @@
 #include "daemon/query/computed.h"
 
 #include "common/str.h"
+#include "daemon/query/shelf.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ struct table {
     sqlite3_vtab base;
     struct rows *kept;
     sqlite3 *db;
-    char name[NAME_BYTES];
+    char names[2 * NAME_BYTES]; /* a query that has its columns */
     size_t count;
     const struct embedded_file *parts[MAX_PARTS];
 };
@@ -90,9 +91,10 @@ static int table_connect(sqlite3 *db, void *declaration, int argc, const char *c
     if (!table)
         return SQLITE_NOMEM;
     table->db = db;
-    stem_of(file, table->name);
-    table->count =
-        embedded_list(daemon_sql, table->name + strlen(PRIVATE), table->parts, MAX_PARTS);
+    char name[NAME_BYTES];
+    stem_of(file, name);
+    snprintf(table->names, sizeof table->names, "SELECT * FROM %s", name);
+    table->count = embedded_list(daemon_sql, name + strlen(PRIVATE), table->parts, MAX_PARTS);
     *out = &table->base;
     return SQLITE_OK;
 }
@@ -127,14 +129,29 @@ static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
     return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+/* Leaves a statement that is already there. */
+static int prepare(const struct table *table, const char *sql, sqlite3_stmt **statement)
+{
+    if (*statement || (*statement = shelf_take(sql)))
+        return SQLITE_OK;
+    return sqlite3_prepare_v2(table->db, sql, -1, statement, NULL);
+}
+
+static void runs_end(struct cursor *cursor)
+{
+    shelf_put(sqlite3_sql(cursor->runs), cursor->runs);
+    cursor->runs = NULL;
+}
+
 static int cursor_close(sqlite3_vtab_cursor *base)
 {
     struct cursor *cursor = (struct cursor *)base;
+    const struct table *table = (struct table *)base->pVtab;
     rows_release(&cursor->kept);
-    sqlite3_finalize(cursor->runs);
-    sqlite3_finalize(cursor->names);
-    for (size_t i = 0; i < MAX_PARTS; i++)
-        sqlite3_finalize(cursor->parts[i]);
+    runs_end(cursor);
+    shelf_put(table->names, cursor->names);
+    for (size_t i = 0; i < table->count; i++)
+        shelf_put(table->parts[i]->text, cursor->parts[i]);
     free(cursor);
     return SQLITE_OK;
 }
@@ -155,16 +172,16 @@ static int run_bind(const struct cursor *cursor, sqlite3_stmt *statement)
 }
 
 /* SQLITE_DONE if the part has a query after CONDITION, and that finds no row. */
-static int condition_check(const struct cursor *cursor, sqlite3 *db, const char *sql)
+static int condition_check(const struct cursor *cursor, const struct table *table, const char *sql)
 {
     const char *condition = strstr(sql, CONDITION);
     if (!condition)
         return SQLITE_OK;
     sqlite3_stmt *query = NULL;
-    int code = sqlite3_prepare_v2(db, condition + strlen(CONDITION), -1, &query, NULL);
+    int code = prepare(table, condition + strlen(CONDITION), &query);
     code = code == SQLITE_OK ? run_bind(cursor, query) : code;
     code = code == SQLITE_OK ? sqlite3_step(query) : code;
-    sqlite3_finalize(query);
+    shelf_put(condition + strlen(CONDITION), query);
     return code == SQLITE_ROW ? SQLITE_OK : code;
 }
 
@@ -172,9 +189,8 @@ static int part_begin(struct cursor *cursor, struct table *table)
 {
     sqlite3_stmt **part = &cursor->parts[cursor->part];
     const char *sql = table->parts[cursor->part]->text;
-    int code = condition_check(cursor, table->db, sql);
-    if (code == SQLITE_OK && !*part)
-        code = sqlite3_prepare_v2(table->db, sql, -1, part, NULL);
+    int code = condition_check(cursor, table, sql);
+    code = code == SQLITE_OK ? prepare(table, sql, part) : code;
     if (code != SQLITE_OK)
         return code;
     for (int i = 0; i < sqlite3_column_count(cursor->names) && i < MAX_COLUMNS; i++)
@@ -186,10 +202,8 @@ static int run_next(struct cursor *cursor)
 {
     cursor->part = 0;
     int code = sqlite3_step(cursor->runs);
-    if (code == SQLITE_DONE) {
-        sqlite3_finalize(cursor->runs);
-        cursor->runs = NULL;
-    }
+    if (code == SQLITE_DONE)
+        runs_end(cursor);
     return code == SQLITE_ROW || code == SQLITE_DONE ? SQLITE_OK : code;
 }
 
@@ -269,13 +283,10 @@ static int rows_keep(struct cursor *cursor, struct table *table, int64_t run)
 
 static int parts_begin(struct cursor *cursor, struct table *table, sqlite3_value *run)
 {
-    char names[2 * NAME_BYTES];
-    snprintf(names, sizeof names, "SELECT * FROM %s", table->name);
-    int code = sqlite3_prepare_v2(table->db, run ? one_run : all_runs, -1, &cursor->runs, NULL);
+    int code = prepare(table, run ? one_run : all_runs, &cursor->runs);
     if (code == SQLITE_OK && run)
         code = sqlite3_bind_value(cursor->runs, 1, run);
-    if (code == SQLITE_OK && !cursor->names)
-        code = sqlite3_prepare_v2(table->db, names, -1, &cursor->names, NULL);
+    code = code == SQLITE_OK ? prepare(table, table->names, &cursor->names) : code;
     cursor->part = table->count;
     return code == SQLITE_OK ? cursor_next(&cursor->base) : code;
 }
@@ -287,8 +298,7 @@ static int cursor_filter(sqlite3_vtab_cursor *base, int plan, const char *text, 
     struct cursor *cursor = (struct cursor *)base;
     struct table *table = (struct table *)base->pVtab;
     sqlite3_reset(cursor->parts[cursor->part]);
-    sqlite3_finalize(cursor->runs);
-    cursor->runs = NULL;
+    runs_end(cursor);
     rows_release(&cursor->kept);
     if (!depth || !argc || sqlite3_value_type(argv[0]) != SQLITE_INTEGER)
         return parts_begin(cursor, table, argc ? argv[0] : NULL);

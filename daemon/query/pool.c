@@ -1,13 +1,15 @@
 /*
- * pool.c: starts and reaps query workers. Loop thread only.
+ * pool.c: starts query workers, gives them sessions and reaps them. Loop thread only.
  * A worker is this program run afresh: a bare fork would share the writer's SQLite state.
  */
 #include "daemon/query/pool.h"
 
 #include "daemon/base/memory.h"
 #include "daemon/base/timer.h"
+#include "daemon/query/handover.h"
 #include "daemon/query/worker.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -18,7 +20,8 @@
 
 enum {
     WAITING_MOST = 128,
-    CANCEL_EVERY_MS = 2000
+    CANCEL_EVERY_MS = 2000,
+    REST_SECONDS = 30
 };
 
 struct session {
@@ -26,18 +29,23 @@ struct session {
     struct pool *pool;
     int fd;
     struct event *patience;
-    pid_t pid;
 };
 
-TAILQ_HEAD(session_list, session);
+struct worker {
+    TAILQ_ENTRY(worker) link;
+    struct pool *pool;
+    pid_t pid;
+    int channel;
+    struct event *news;
+    bool is_busy;
+};
 
 struct pool {
     struct event_base *base;
     const struct config *config;
     const char *database;
-    struct event *child_ended;
-    struct session_list running;
-    struct session_list waiting;
+    TAILQ_HEAD(, worker) workers; /* the last to finish a session is first */
+    TAILQ_HEAD(, session) waiting;
     int64_t running_count;
     int64_t waiting_count;
     int64_t cancelled_us;
@@ -51,7 +59,7 @@ static void client_dismiss(int fd, const char *reason)
     close(fd);
 }
 
-static int worker_spawn(const struct pool *pool, int fd, pid_t *pid)
+static int worker_spawn(const struct pool *pool, int channel, pid_t *pid)
 {
     char numbers[3][24];
     snprintf(numbers[0], sizeof *numbers, "%" PRId64, pool->config->query_timeout_us);
@@ -70,13 +78,91 @@ static int worker_spawn(const struct pool *pool, int fd, pid_t *pid)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fd, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, channel, STDIN_FILENO);
 
     /* This path is the running binary even after an upgrade has replaced its file. */
     int err = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return -err;
+}
+
+static void sessions_start(struct pool *pool);
+
+static void worker_set_busy(struct worker *worker, bool is_busy)
+{
+    worker->pool->running_count += is_busy - worker->is_busy;
+    worker->is_busy = is_busy;
+}
+
+/* Waits for its end, and returns its status. */
+static int worker_free(struct worker *worker)
+{
+    int status = 0;
+    waitpid(worker->pid, &status, 0);
+    worker_set_busy(worker, false);
+    TAILQ_REMOVE(&worker->pool->workers, worker, link);
+    event_free(worker->news);
+    close(worker->channel);
+    free(worker);
+    return status;
+}
+
+static void on_news(evutil_socket_t channel, short what, void *context)
+{
+    struct worker *worker = context;
+    struct pool *pool = worker->pool;
+    char byte;
+    if (!(what & EV_READ)) {
+        if (!worker->is_busy)
+            shutdown(channel, SHUT_WR);
+    } else if (read(channel, &byte, 1) > 0) {
+        worker_set_busy(worker, false);
+        TAILQ_REMOVE(&pool->workers, worker, link);
+        TAILQ_INSERT_HEAD(&pool->workers, worker, link);
+    } else {
+        int status = worker_free(worker);
+        if (WIFSIGNALED(status))
+            log_write(LOG_WARNING, "a query worker died: %s", strsignal(WTERMSIG(status)));
+    }
+    sessions_start(pool);
+}
+
+/* The session is already in the channel when the worker first looks. */
+static int worker_start(struct pool *pool, int fd)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -errno;
+    pid_t pid = 0;
+    int err = handover_send(ends[0], fd);
+    err = err < 0 ? err : worker_spawn(pool, ends[1], &pid);
+    close(ends[1]);
+    if (err < 0) {
+        close(ends[0]);
+        return err;
+    }
+    struct worker *worker = memory_require(malloc(sizeof *worker));
+    *worker = (struct worker){.pool = pool, .pid = pid, .channel = ends[0]};
+    worker->news =
+        memory_require(event_new(pool->base, ends[0], EV_READ | EV_PERSIST, on_news, worker));
+    timer_start(worker->news, REST_SECONDS * US_PER_SECOND);
+    TAILQ_INSERT_TAIL(&pool->workers, worker, link);
+    worker_set_busy(worker, true);
+    return 0;
+}
+
+/* One that is ending, or has died, refuses the session. */
+static int worker_assign(struct pool *pool, int fd)
+{
+    struct worker *worker;
+    TAILQ_FOREACH (worker, &pool->workers, link) {
+        if (!worker->is_busy && handover_send(worker->channel, fd) == 0) {
+            worker_set_busy(worker, true);
+            return 0;
+        }
+    }
+    return worker_start(pool, fd);
 }
 
 static void session_stop_waiting(struct pool *pool, struct session *session)
@@ -93,36 +179,15 @@ static void sessions_start(struct pool *pool)
          session = next) {
         next = TAILQ_NEXT(session, link);
         session_stop_waiting(pool, session);
-        int err = worker_spawn(pool, session->fd, &session->pid);
+        int err = worker_assign(pool, session->fd);
         if (err < 0) {
             log_write(LOG_ERR, "cannot start a query worker: %s", strerror(-err));
             client_dismiss(session->fd, "the collector cannot start a query worker; see its log");
-            free(session);
-            continue;
+        } else {
+            close(session->fd);
         }
-        close(session->fd);
-        TAILQ_INSERT_TAIL(&pool->running, session, link);
-        pool->running_count++;
-    }
-}
-
-static void on_child_ended(evutil_socket_t number, short what, void *context)
-{
-    (void)number;
-    (void)what;
-    struct pool *pool = context;
-    for (struct session *next, *session = TAILQ_FIRST(&pool->running); session; session = next) {
-        next = TAILQ_NEXT(session, link);
-        int status;
-        if (waitpid(session->pid, &status, WNOHANG) <= 0)
-            continue;
-        if (WIFSIGNALED(status))
-            log_write(LOG_WARNING, "a query worker died: %s", strsignal(WTERMSIG(status)));
-        TAILQ_REMOVE(&pool->running, session, link);
-        pool->running_count--;
         free(session);
     }
-    sessions_start(pool);
 }
 
 static void on_patience_over(evutil_socket_t fd, short what, void *context)
@@ -157,9 +222,9 @@ void pool_cancel_statements(struct pool *pool)
     if (clock_steady_us() - pool->cancelled_us < CANCEL_EVERY_MS * US_PER_MS)
         return;
     pool->cancelled_us = clock_steady_us();
-    const struct session *session;
-    TAILQ_FOREACH (session, &pool->running, link)
-        kill(session->pid, WORKER_CANCEL_SIGNAL);
+    const struct worker *worker;
+    TAILQ_FOREACH (worker, &pool->workers, link)
+        kill(worker->pid, WORKER_CANCEL_SIGNAL);
 }
 
 int64_t pool_count(const struct pool *pool)
@@ -171,10 +236,9 @@ struct pool *pool_new(struct event_base *base, const struct config *config, cons
 {
     struct pool *pool = memory_require(malloc(sizeof *pool));
     *pool = (struct pool){.base = base, .config = config, .database = database};
-    TAILQ_INIT(&pool->running);
+    TAILQ_INIT(&pool->workers);
     TAILQ_INIT(&pool->waiting);
-    pool->child_ended = memory_require(evsignal_new(base, SIGCHLD, on_child_ended, pool));
-    event_add(pool->child_ended, NULL);
+    signal(SIGCHLD, SIG_DFL); /* If it came ignored, a worker's pid could be another's by now. */
     return pool;
 }
 
@@ -182,11 +246,12 @@ void pool_free(struct pool *pool)
 {
     if (!pool)
         return;
-    for (struct session *next, *session = TAILQ_FIRST(&pool->running); session; session = next) {
-        next = TAILQ_NEXT(session, link);
-        kill(session->pid, SIGKILL);
-        waitpid(session->pid, NULL, 0);
-        free(session);
+    for (struct worker *next, *worker = TAILQ_FIRST(&pool->workers); worker; worker = next) {
+        next = TAILQ_NEXT(worker, link);
+        shutdown(worker->channel, SHUT_WR);
+        if (worker->is_busy)
+            kill(worker->pid, SIGKILL);
+        worker_free(worker);
     }
     for (struct session *next, *session = TAILQ_FIRST(&pool->waiting); session; session = next) {
         next = TAILQ_NEXT(session, link);
@@ -194,6 +259,5 @@ void pool_free(struct pool *pool)
         client_dismiss(session->fd, "the collector is stopping");
         free(session);
     }
-    event_free(pool->child_ended);
     free(pool);
 }

@@ -1,4 +1,4 @@
-/* pool.h: starts a worker for each SQL session, a bounded number at a time. Loop thread only. */
+/* pool.h: gives each SQL session a worker, a bounded number at a time. Loop thread only. */
 #ifndef DAEMON_QUERY_POOL_H
 #define DAEMON_QUERY_POOL_H
 

@@ -6,9 +6,9 @@
 
 #include "daemon/base/functions/regex.h"
 #include "daemon/query/computed.h"
+#include "daemon/query/shelf.h"
 #include "daemon/store/blob_functions.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 /* Pragmas that only report, whatever their argument. */
@@ -85,6 +85,8 @@ bool sandbox_open(struct sandbox *sandbox, const char *path)
     db_exec_result(db, db_query(db, "whole_views", ""));
     db_check(db, words_register(db->handle, &sandbox->scope));
     computed_register(db);
+    /* It would show the statements of earlier sessions. */
+    sqlite3_create_module(db->handle, "sqlite_stmt", NULL, NULL);
     db_exec(db, "PRAGMA cache_size = -16384; PRAGMA query_only = ON");
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_limit(db->handle, SQLITE_LIMIT_ATTACHED, 0);
@@ -92,17 +94,9 @@ bool sandbox_open(struct sandbox *sandbox, const char *path)
     return !db->error;
 }
 
-static void kept_drop(struct kept_statement *kept)
-{
-    sqlite3_finalize(kept->statement);
-    free(kept->sql);
-    *kept = (struct kept_statement){0};
-}
-
 void sandbox_close(struct sandbox *sandbox)
 {
-    for (size_t i = 0; i < SANDBOX_KEPT_STATEMENTS; i++)
-        kept_drop(&sandbox->kept[i]);
+    shelf_clear();
     db_close(&sandbox->db);
     blobs_free(sandbox->blobs);
 }
@@ -146,14 +140,6 @@ static sqlite3_stmt *statement_vet(struct sandbox *sandbox, const char *sql, int
 sqlite3_stmt *sandbox_prepare(struct sandbox *sandbox, const char *sql, int *offset)
 {
     *offset = -1;
-    for (size_t i = 0; i < SANDBOX_KEPT_STATEMENTS; i++)
-        if (sandbox->kept[i].sql && strcmp(sandbox->kept[i].sql, sql) == 0)
-            return sandbox->kept[i].statement;
-
-    struct kept_statement *kept = &sandbox->kept[sandbox->next_kept++ % SANDBOX_KEPT_STATEMENTS];
-    kept_drop(kept);
-    kept->statement = statement_vet(sandbox, sql, offset);
-    if (kept->statement)
-        kept->sql = strdup(sql);
-    return kept->statement;
+    sqlite3_stmt *statement = shelf_take(sql);
+    return statement ? statement : statement_vet(sandbox, sql, offset);
 }

@@ -5,21 +5,11 @@
 #include "daemon/query/words.h"
 #include "daemon/store/blobs.h"
 
-enum {
-    SANDBOX_KEPT_STATEMENTS = 32 /* more than a saved report asks about each compile */
-};
-
 struct sandbox {
     struct db db;
     struct blobs *blobs;
     struct scope scope; /* of the current request */
     const char *denied; /* what the last refused statement tried */
-    /* A report asks the same of many rows, and planning takes longer than answering. */
-    struct kept_statement {
-        char *sql;
-        sqlite3_stmt *statement;
-    } kept[SANDBOX_KEPT_STATEMENTS];
-    size_t next_kept;
 };
 
 /* On failure `db.message` says why. Needs sandbox_close() either way. */
@@ -27,8 +17,8 @@ bool sandbox_open(struct sandbox *sandbox, const char *path);
 void sandbox_close(struct sandbox *sandbox);
 
 /*
- * Prepares `sql`, which must be one read-only statement. The sandbox owns the result, until
- * the next call. On failure returns NULL with `db.message` set, and `offset` at the fault or -1.
+ * Prepares `sql`, which must be one read-only statement. The result is for shelf_put().
+ * On failure returns NULL with `db.message` set, and `offset` at the fault or -1.
  */
 sqlite3_stmt *sandbox_prepare(struct sandbox *sandbox, const char *sql, int *offset);
 

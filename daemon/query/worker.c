@@ -4,9 +4,11 @@
 #include "daemon/base/process.h"
 #include "daemon/base/timer.h"
 #include "daemon/query/answer.h"
+#include "daemon/query/handover.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -31,7 +33,7 @@ static struct {
     int64_t deadline_us;
     char timeout_line[128];
     struct answer answer;
-} session = {.answer = {.fd = STDIN_FILENO}};
+} session;
 
 static void session_abort(const char *line)
 {
@@ -91,7 +93,6 @@ static void limits_apply(int64_t memory_bytes)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    fcntl(session.answer.fd, F_SETFL, 0);
 }
 
 /* Returns the length of the first line of `input`, or 0 when the session is over. */
@@ -129,28 +130,38 @@ static int64_t timeout_of(const json_t *request, int64_t standard_us, int64_t mo
     return asked_us < (double)most_us ? (int64_t)asked_us : most_us;
 }
 
-int worker_main(char **argv)
+static void session_serve(struct sandbox *sandbox, bool opened, int64_t standard_us,
+                          int64_t most_us)
 {
-    int64_t timeout_us = strtoll(argv[3], NULL, 10);
-    int64_t max_timeout_us = strtoll(argv[4], NULL, 10);
-    limits_apply(strtoll(argv[5], NULL, 10));
-
-    static struct sandbox sandbox;
-    bool opened = sandbox_open(&sandbox, argv[2]);
+    fcntl(session.answer.fd, F_SETFL, 0);
     struct buf input = {0};
     for (size_t len; (len = request_read(&input));) {
         json_t *request = json_loadb(input.data, len, JSON_ALLOW_NUL, NULL);
         buf_consume(&input, len);
-        watch_set(timeout_of(request, timeout_us, max_timeout_us));
+        watch_set(timeout_of(request, standard_us, most_us));
         if (opened)
-            answer_request(&session.answer, &sandbox, request);
+            answer_request(&session.answer, sandbox, request);
         else
-            answer_error(&session.answer, sandbox.db.message, -1);
+            answer_error(&session.answer, sandbox->db.message, -1);
         watch_set(0);
         json_decref(request);
     }
     buf_free(&input);
     buf_free(&session.answer.out);
+    close(session.answer.fd);
+}
+
+int worker_main(char **argv)
+{
+    limits_apply(strtoll(argv[5], NULL, 10));
+    static struct sandbox sandbox;
+    bool opened = sandbox_open(&sandbox, argv[2]);
+    while ((session.answer.fd = handover_receive(STDIN_FILENO)) >= 0) {
+        session_serve(&sandbox, opened, strtoll(argv[3], NULL, 10), strtoll(argv[4], NULL, 10));
+        if (!opened || send(STDIN_FILENO, "", 1, MSG_NOSIGNAL) < 0)
+            break;
+        malloc_trim(0);
+    }
     sandbox_close(&sandbox);
     return EXIT_SUCCESS;
 }

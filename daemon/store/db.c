@@ -22,6 +22,8 @@ bool db_open(struct db *db, const char *path, int flags)
     flags |= SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
     if (!db_check(db, sqlite3_open_v2(path, &db->handle, flags, NULL)))
         return false;
+    /* Or a statement that compares a parameter with a partial index is planned anew at each run. */
+    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
     return db_check(db, sqlite3_busy_timeout(db->handle, DB_BUSY_MS));
 }
 

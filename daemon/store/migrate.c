@@ -104,9 +104,6 @@ bool migrate_open(struct db *db, const char *path)
         return false;
     sqlite3_db_config(db->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 
-    /* Or a statement that compares a parameter with a partial index is planned anew at each run. */
-    sqlite3_db_config(db->handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, NULL);
-
     /* Readers who cannot write the directory need the WAL files to stay after we stop. */
     int persist = 1;
     sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
