@@ -1,6 +1,7 @@
 /* ask.c: see ask.h. */
 #include "client/answer/ask.h"
 
+#include "client/link/line.h"
 #include "common/memory.h"
 
 #include <assert.h>
@@ -15,22 +16,27 @@ enum {
     LARGE_RUN_EVENTS = 2000
 };
 
-static void row_parse_json_columns(json_t *row)
+static void rows_parse_json_columns(json_t *rows)
 {
+    json_t *first = json_copy(json_array_get(rows, 0));
     const char *column;
     json_t *value;
-    void *spare;
-    json_object_foreach_safe (row, spare, column, value) {
+    json_object_foreach (first, column, value) {
         const char *suffix = strrchr(column, '_');
         if (!suffix || strcmp(suffix, JSON_SUFFIX) != 0)
             continue;
-        json_t *parsed =
-            json_is_string(value) ? json_loads(json_string_value(value), 0, NULL) : NULL;
-        char *name = memory_format("%.*s", (int)(suffix - column), column);
-        json_object_set_new(row, name, parsed ? parsed : json_null());
-        json_object_del(row, column);
-        free(name);
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            json_t *row = json_array_get(rows, i);
+            json_t *text = json_object_get(row, column);
+            json_t *parsed = json_is_string(text)
+                                 ? line_parse(json_string_value(text), json_string_length(text))
+                                 : NULL;
+            json_object_setn_new(row, column, (size_t)(suffix - column),
+                                 parsed ? parsed : json_null());
+            json_object_del(row, column);
+        }
     }
+    json_decref(first);
 }
 
 json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *params)
@@ -41,8 +47,7 @@ json_t *ask_file(struct asker *asker, const struct embedded_file *file, json_t *
     }
     json_t *rows = query_rows(asker->session, file->text, params);
     asker->failed = !rows;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        row_parse_json_columns(json_array_get(rows, i));
+    rows_parse_json_columns(rows);
     return rows ? rows : json_array();
 }
 
@@ -145,7 +150,10 @@ json_t *row_pick(const json_t *row, ...)
 struct id_name name_of_id(const json_t *id)
 {
     struct id_name name;
-    snprintf(name.text, sizeof name.text, "%lld", (long long)json_integer_value(id));
+    char *letter = name.text;
+    for (uint64_t rest = (uint64_t)json_integer_value(id); rest; rest >>= 4)
+        *letter++ = (char)('a' + (rest & 15));
+    *letter = '\0';
     return name;
 }
 

@@ -55,7 +55,7 @@ bool row_is(const json_t *row, const char *column, const char *text);
 /* A new object with some of a row's columns. The list ends with NULL. */
 json_t *row_pick(const json_t *row, ...) __attribute__((sentinel));
 
-/* An id as the key of a JSON object. */
+/* An id as the key of a JSON object that is never shown. */
 struct id_name {
     char text[24];
 };

@@ -1,6 +1,7 @@
 /* key_change.c: see key_change.h. Hashes decide what differs, because values hold addresses. */
 #include "client/answer/key_change.h"
 
+#include "client/link/line.h"
 #include "common/memory.h"
 #include "common/str.h"
 #include "common/utf8.h"
@@ -18,7 +19,7 @@ enum {
 /* Either form of sql/model/derive/tables/caches.sql, as [hash, value] under its label. */
 static void add_component(json_t *labels, const char *text)
 {
-    json_t *pair = text_starts(text, "[\"") ? json_loads(text, 0, NULL) : NULL;
+    json_t *pair = text_starts(text, "[\"") ? line_parse(text, strlen(text)) : NULL;
     const char *label = strstr(text, "] ");
     const char *value = label ? strstr(label, ": ") : NULL;
     if (pair)
@@ -42,28 +43,33 @@ json_t *key_components(json_t *texts)
     return labels;
 }
 
-static void add_change(const struct key_lore *lore, json_t *changes, const char *label, json_t *old,
-                       json_t *new)
+static void note_change(struct key_changes *changes, const char *label, json_t *old, json_t *new)
 {
-    if (old && new &&json_equal(json_array_get(old, 0), json_array_get(new, 0)))
+    const struct key_lore *lore = changes->lore;
+    if (old && new ? json_equal(json_array_get(old, 0), json_array_get(new, 0))
+                   : changes->is_partial)
         return;
-    json_array_append_new(changes,
-                          json_pack("{s:s, s:s, s:O?, s:O?}", "label", label, "kind",
-                                    lore->kind_of ? lore->kind_of(label) : "setting", "old",
-                                    json_array_get(old, 1), "new", json_array_get(new, 1)));
+    const char *kind = lore->kind_of ? lore->kind_of(label) : "setting";
+    changes->count++;
+    changes->in_program += strcmp(kind, "setting") != 0;
+    changes->has_graph |= strcmp(kind, "graph") == 0;
+    changes->has_version |= lore->version_label && strcmp(label, lore->version_label) == 0;
+    if (changes->list)
+        json_array_append_new(changes->list,
+                              json_pack("{s:s, s:s, s:O?, s:O?}", "label", label, "kind", kind,
+                                        "old", json_array_get(old, 1), "new",
+                                        json_array_get(new, 1)));
 }
 
-json_t *key_changes(const struct key_lore *lore, json_t *old, json_t *new)
+void key_changes_find(struct key_changes *changes, json_t *old, json_t *new)
 {
-    json_t *changes = json_array();
     const char *label;
     json_t *component;
     json_object_foreach (new, label, component)
-        add_change(lore, changes, label, json_object_get(old, label), component);
+        note_change(changes, label, json_object_get(old, label), component);
     json_object_foreach (old, label, component)
         if (!json_object_get(new, label))
-            add_change(lore, changes, label, component, NULL);
-    return changes;
+            note_change(changes, label, component, NULL);
 }
 
 static bool is_word_byte(char c)

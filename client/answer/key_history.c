@@ -20,8 +20,9 @@ enum {
 
 /* A miss or an earlier lookup. An unknown figure is one that passes no test. */
 struct lookup {
-    json_t *row;
-    const char *list, *key, *file, *module;
+    json_t *row, *distance;
+    const char *list; /* the same pointer in all of one list */
+    const char *key, *file, *module;
     int64_t id, run_id, process_id, time_us, line, compile, ended_us, stopped_after;
     bool is_still_there;
     /* The least in its list so far, by which the lookups that are all too late can be skipped. */
@@ -78,20 +79,33 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static json_t *params_of(const json_t *run, const json_t *against)
+{
+    return json_pack("{s:O, s:O, s:i}", "run", row_value(run, "id"), "against",
+                     row_value(against, "id"), "window", WINDOW);
+}
+
+void key_history_ask_ahead(struct asker *asker, const json_t *run, const json_t *against)
+{
+    if (ask_is_worth_ahead(asker, run))
+        ask_ahead(asker, "why_miss/history", params_of(run, against));
+}
+
 struct key_history *key_history_new(struct asker *asker, const json_t *run, const json_t *against)
 {
     struct key_history *history = memory_zeroed(1, sizeof *history);
     history->has_against = against != NULL;
-    history->rows = ask_rows(asker, "why_miss/history",
-                             json_pack("{s:O, s:O, s:i}", "run", row_value(run, "id"), "against",
-                                       row_value(against, "id"), "window", WINDOW));
+    history->rows = ask_rows(asker, "why_miss/history", params_of(run, against));
     history->count = json_array_size(history->rows);
     history->all = memory_zeroed(history->count + 1, sizeof *history->all);
     for (size_t i = 0; i < history->count; i++) {
         struct lookup *each = &history->all[i];
         *each = lookup_of(json_array_get(history->rows, i));
         each->row = json_array_get(history->rows, i);
+        each->distance = json_integer(0);
+        json_object_set_new(each->row, "distance", each->distance);
         bool follows = i && strcmp(each[-1].list, each->list) == 0;
+        each->list = follows ? each[-1].list : each->list;
         each->least_compile = least(each->compile, follows ? each[-1].least_compile : INT64_MAX);
         each->least_ended_us = least(each->ended_us, follows ? each[-1].least_ended_us : INT64_MAX);
     }
@@ -155,9 +169,10 @@ static void search_list(struct search *search, const struct key_history *history
         else
             end = middle;
     }
-    for (int room = WINDOW; room && at < history->count; at++) {
-        if (strcmp(history->all[at].list, list) != 0)
-            break;
+    if (at == history->count || strcmp(history->all[at].list, list) != 0)
+        return;
+    list = history->all[at].list;
+    for (int room = WINDOW; room && at < history->count && history->all[at].list == list; at++) {
         if (came_before(search, &history->all[at])) {
             consider(search, &history->all[at]);
             room--;
@@ -207,6 +222,15 @@ static int compare_candidates(const void *left, const void *right)
     return order ? order : (a->lookup > b->lookup) - (a->lookup < b->lookup);
 }
 
+/* They mostly are, as they come. */
+static bool is_sorted(const struct search *search)
+{
+    size_t i = 1;
+    while (i < search->count && compare_candidates(&search->found[i - 1], &search->found[i]) < 0)
+        i++;
+    return i >= search->count;
+}
+
 static json_t *nearest_of_each_key(const struct search *search)
 {
     json_t *rows = json_array();
@@ -220,7 +244,7 @@ static json_t *nearest_of_each_key(const struct search *search)
         if (!is_new)
             continue;
         keys[count++] = each->lookup->key;
-        json_object_set_new(each->lookup->row, "distance", json_integer(each->distance));
+        json_integer_set(each->lookup->distance, each->distance);
         json_array_append(rows, each->lookup->row);
     }
     return rows;
@@ -233,10 +257,11 @@ json_t *key_history_candidates(struct key_history *history, const json_t *miss)
                             .place = row_integer(miss, "place"),
                             .tells_modules_apart = !history->has_against};
     search.miss.compile = integer_or(miss, "compile_row_id", INT64_MIN);
-    search_list(&search, history, row_text(miss, "far_list"), true);
     search_list(&search, history, row_text(miss, "near_list"), false);
+    search_list(&search, history, row_text(miss, "far_list"), true);
     for (int distance = 1; distance <= (history->has_against ? 1 : MOST_RUNS); distance++)
         take_nearest_run(&search, distance);
-    qsort(search.found, search.count, sizeof *search.found, compare_candidates);
+    if (!is_sorted(&search))
+        qsort(search.found, search.count, sizeof *search.found, compare_candidates);
     return nearest_of_each_key(&search);
 }

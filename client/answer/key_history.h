@@ -10,7 +10,8 @@ enum {
 
 struct key_history;
 
-/* Reads all that the run's misses can need. `against` is a run, or NULL. */
+/* Reads all that the run's misses can need, or begins to. `against` is a run, or NULL. */
+void key_history_ask_ahead(struct asker *asker, const json_t *run, const json_t *against);
 struct key_history *key_history_new(struct asker *asker, const json_t *run, const json_t *against);
 void key_history_free(struct key_history *history);
 

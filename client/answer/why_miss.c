@@ -224,6 +224,7 @@ json_t *why_miss_build(struct query_session *session, json_t *run, json_t *again
                               .costed = json_object()};
     struct asker *asker = &inquiry.asker;
     json_t *answer = answer_begin(asker);
+    key_history_ask_ahead(asker, run, against);
     answer_add_gaps(asker, answer, run, "cache_hit_rate", false);
     if (against)
         answer_add_gaps(asker, answer, against, "cache_hit_rate", true);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -136,6 +137,8 @@ static void reserve_standard_descriptors(void)
 int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
+    /* An answer frees small values by the million, which is slow if they are merged only later. */
+    mallopt(M_MXFAST, 0);
     /* Output is always UTF-8, and tables need the widths of its characters. */
     setlocale(LC_CTYPE, "C.UTF-8");
     int status = dispatch(argc, argv);

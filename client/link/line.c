@@ -19,21 +19,53 @@ static json_t *cell_of(struct span text, bool needs_repair, struct buf *scratch)
     return json_loadb(text.data, text.len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
 }
 
+static json_t *value_read(struct json_scan *scan, int depth, struct buf *scratch);
+
+static json_t *array_read(struct json_scan *scan, int depth, struct buf *scratch)
+{
+    json_t *array = json_array();
+    while (!scan->error && json_scan_item(scan, !json_array_size(array)))
+        if (json_array_append_new(array, value_read(scan, depth + 1, scratch)) < 0)
+            scan->error = "a bad item";
+    return array;
+}
+
+static json_t *object_read(struct json_scan *scan, int depth, struct buf *scratch)
+{
+    json_t *object = json_object();
+    for (struct span key = {0}; !scan->error && json_scan_key(scan, &key);) {
+        json_t *value = value_read(scan, depth + 1, scratch);
+        buf_clear(scratch);
+        json_unescape(scratch, key);
+        if (json_object_setn_new(object, buf_text(scratch), scratch->len, value) < 0)
+            scan->error = "a bad member";
+    }
+    return object;
+}
+
+static json_t *value_read(struct json_scan *scan, int depth, struct buf *scratch)
+{
+    enum {
+        MOST_DEPTH = 8 /* jansson reads what is deeper, and has a limit */
+    };
+    struct span cell;
+    int first = depth < MOST_DEPTH && scan->p < scan->end ? *scan->p : 0;
+    if (first == '[' || first == '{')
+        return (first == '[' ? array_read : object_read)(scan, depth, scratch);
+    return json_scan_value(scan, depth, &cell) ? cell_of(cell, scan->needs_repair, scratch) : NULL;
+}
+
 json_t *line_parse(const char *text, size_t len)
 {
-    if (!len || *text != '[')
-        return json_loadb(text, len, JSON_ALLOW_NUL, NULL);
     struct json_scan scan = json_scan_of((struct span){text, len});
     struct buf scratch = {0};
-    json_t *row = json_array();
-    bool ok = true;
-    for (struct span cell; ok && json_scan_item(&scan, !json_array_size(row));)
-        ok = json_scan_value(&scan, 1, &cell) &&
-             json_array_append_new(row, cell_of(cell, scan.needs_repair, &scratch)) == 0;
+    json_t *value = value_read(&scan, 0, &scratch);
+    bool ok = !scratch.failed && json_scan_finish(&scan) &&
+              (json_is_array(value) || json_is_object(value));
     buf_free(&scratch);
-    if (ok && json_scan_finish(&scan))
-        return row;
-    json_decref(row);
+    if (ok)
+        return value;
+    json_decref(value);
     return NULL;
 }
 

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/* A new value, or NULL if the text is not JSON. */
+/* A new array or object, or NULL if the text is neither. */
 json_t *line_parse(const char *text, size_t len);
 
 typedef void string_put(struct buf *out, const char *text, size_t len);

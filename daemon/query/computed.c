@@ -110,6 +110,7 @@ static int table_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
     (void)table;
     plan->estimatedCost = 1e12;
+    plan->estimatedRows = 1000; /* or joins with these rows get no index */
     for (int i = 0; i < plan->nConstraint; i++) {
         const struct sqlite3_index_constraint *term = &plan->aConstraint[i];
         if (term->usable && term->iColumn == COLUMN_RUN && term->op == SQLITE_INDEX_CONSTRAINT_EQ) {

@@ -58,35 +58,43 @@ WITH continuations AS MATERIALIZED (
     JOIN paths AS other ON other.base_name = own.base_name AND other.run_id != own.run_id
     WHERE substr('/' || own.path, -1 - length(other.path)) = '/' || other.path
     GROUP BY own.run_id, own.path
-), placed AS (
-    SELECT l.*, coalesce(h.home, l.path) AS home, iif(line IS NULL, reason, line) AS spot
-    FROM lines AS l LEFT JOIN homes AS h USING (run_id, path)
+), placed AS MATERIALIZED (
+    -- Most spots are one run's alone, or have one break in each, for the same reason.
+    SELECT *, min(run_id) OVER spot != max(run_id) OVER spot AS is_shared,
+        count(*) OVER spot = 2 AND min(quote(reason)) OVER spot = max(quote(reason)) OVER spot AS is_pair
+    FROM (
+        SELECT l.*, coalesce(h.home, l.path) AS home, iif(line IS NULL, reason, line) AS spot
+        FROM lines AS l LEFT JOIN homes AS h USING (run_id, path)
+    )
+    WINDOW spot AS (PARTITION BY home, spot)
 ), likened AS (
     -- Several files can then share a home. What else the other run has there tells them apart.
     SELECT *,
         2 * (min(run_id) OVER folder != max(run_id) OVER folder)
             + (min(run_id) OVER function != max(run_id) OVER function OR count(name) OVER spot < 2)
             + (min(run_id) OVER cause != max(run_id) OVER cause) AS likeness
-    FROM placed
+    FROM placed WHERE is_shared AND NOT is_pair
     WINDOW spot AS (PARTITION BY home, spot),
         folder AS (PARTITION BY home, spot, regexp_extract(file, '[^/]*/?[^/]*$')),
         function AS (PARTITION BY home, spot, name),
         cause AS (PARTITION BY home, spot, reason)
 ), unmatched AS (
-    SELECT * FROM (
+    SELECT run_id, name, file, line, reason, event_id, path, home FROM placed WHERE NOT is_shared
+    UNION ALL
+    SELECT run_id, name, file, line, reason, event_id, path, home FROM (
         SELECT *,
             row_number() OVER (PARTITION BY home, spot, run_id ORDER BY likeness DESC, file) AS nth,
             count(*) OVER (PARTITION BY home, spot) - count(*) OVER (PARTITION BY home, spot, run_id)
                 AS others
         FROM likened
     )
-    WHERE (nth > others OR NOT likeness) AND :old != :new
+    WHERE nth > others OR NOT likeness
 )
 SELECT iif(run_id = :new, 'came', 'went') AS change, name, file, line, reason, event_id, path,
     iif(run_id = :new, 'bad', 'good') AS _tone
 FROM (
     SELECT *, sum(iif(run_id = :new, 1, -1)) OVER (PARTITION BY home, name, reason) AS balance
-    FROM unmatched
+    FROM unmatched WHERE :old != :new
 )
 WHERE balance != 0 AND NOT instr(iif(run_id = :new, :old_bounds, :new_bounds), '"graph_breaks"')
     -- A run that lacks some breaks may also lack the lines by which its own would match.

@@ -6,6 +6,7 @@
 WITH causes AS MATERIALIZED (
     SELECT position, cause, pattern, remedy, text FROM d_causes
     WHERE run_id = :run AND instr(topics, 'graph_break')
+    ORDER BY position
 ), remedies AS MATERIALIZED (
     SELECT cause, text, setting_text, settings FROM d_remedies WHERE run_id = :run
 ), continuations AS MATERIALIZED (
@@ -56,9 +57,7 @@ WITH causes AS MATERIALIZED (
         END AS user_file,
         coalesce(n.user_line, s.user_line) AS user_line,
         nullif(CAST(coalesce(r.cost_us, 0) + split_us AS INTEGER), 0) AS cost_us,
-        (
-            SELECT min(k.position) FROM causes AS k WHERE l.sign REGEXP k.pattern
-        ) AS position
+        (SELECT k.position FROM causes AS k WHERE l.sign REGEXP k.pattern) AS position
     FROM lines AS l
     CROSS JOIN d_graph_breaks AS n ON n.id = l.id
     LEFT JOIN d_subjects AS s ON s.id = l.compile_row_id
