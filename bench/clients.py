@@ -61,6 +61,22 @@ def python_start() -> str:
     return added(start)
 
 
+def marker(passes: int) -> str:
+    """On tests that compile nothing."""
+    tests = 200
+    body = f"@pytest.mark.parametrize('n', range({tests}))\ndef test_nothing(n): pass\n"
+    with collector() as server:
+
+        def testing(with_compilog: bool) -> float:
+            path = server.dir / f"test_{with_compilog}.py"
+            mark = "@pytest.mark.compilog(failures=0)\n" if with_compilog else ""
+            path.write_text(f"import pytest\n{mark}{body}")
+            pytest = (sys.executable, "-m", "pytest", "-p", "compilog.pytest_plugin", path)
+            return seconds_of(*server.cli("run", "--", *pytest)) / tests
+
+        return added(testing, passes)
+
+
 def cpu_seconds_of(*argv: object, **variables: str) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     output(*argv, **variables)
@@ -150,6 +166,7 @@ def costs(passes: int) -> None:
         *emits(passes),
         ("A PyTorch record", hook()),
         *whole_compile(passes),
+        ("A test with the pytest marker", marker(passes)),
         ("A Python that never imports torch", python_start()),
         ("`compilog-cc` in front of gcc", launcher()),
         ("The same with 500 headers of 5 kB and `-MD`", launcher(500, 100)),

@@ -110,13 +110,19 @@ class Server:
         threads = (path for path in Path(f"/proc/{pid}/task").iterdir() if path.name != str(pid))
         return [int(child) for path in threads for child in (path / "children").read_text().split()]
 
+    def workers(self) -> list[int]:
+        """The processes that its first thread has started, such as compilog's query workers."""
+        pid = self.process.pid
+        return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
     def cpu_seconds(self) -> float:
-        """With that of its helpers, and of all its children that have ended."""
+        """With that of its children, also those that have ended."""
         pid = self.process.pid
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         ended = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
         # The clock of a whole process, as clock_getcpuclockid() names it.
-        return ended + sum(time.clock_gettime(~each << 3 | 2) for each in (pid, *self.helpers()))
+        living = (pid, *self.helpers(), *self.workers())
+        return ended + sum(time.clock_gettime(~each << 3 | 2) for each in living)
 
     def megabytes(self, field: str = "VmHWM") -> float:
         """A helper shares its code and libraries, so only its own memory is added."""

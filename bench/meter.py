@@ -59,6 +59,12 @@ class Meter:
 OWN_COMMAND = Path("/proc/self/cmdline").read_text()
 
 
+def wall_ms_of(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1e3
+
+
 def cost_of(work: Callable[[], object], server: int | None = None) -> Cost:
     """The memory is the peak of `server`, or else of the largest process that the work started."""
     if server:
@@ -73,10 +79,8 @@ def cost_of(work: Callable[[], object], server: int | None = None) -> Cost:
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    start = time.perf_counter()
     try:
-        work()
-        wall = time.perf_counter() - start
+        wall_ms = wall_ms_of(work)
     finally:
         done.set()
         watcher.join()
@@ -88,4 +92,4 @@ def cost_of(work: Callable[[], object], server: int | None = None) -> Cost:
         return pid == server if server else pid not in before
 
     peaks = (peak for pid, peak in meter.kilobytes.items() if is_counted(pid))
-    return Cost(wall * 1e3, cpu * 1e3, max(peaks, default=0) * 1024 / 1e6)
+    return Cost(wall_ms, cpu * 1e3, max(peaks, default=0) * 1024 / 1e6)

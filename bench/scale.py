@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import urllib.error
@@ -17,12 +18,12 @@ from pathlib import Path
 import loads
 import shapes
 from harness import BUILD, ROOT, output, scratch, table
-from meter import Cost, cost_of
+from meter import Cost, cost_of, wall_ms_of
 from servers import Compilog, collector
 
 LIMIT_SECONDS = 10
 # A cell is measured again until it has taken this long, or has had its passes.
-ENOUGH_MS = 100
+ENOUGH_MS = 3000
 MOST_RATIO = 12
 MOST_MS = 2000
 # Work that is this quick everywhere is only named.
@@ -134,26 +135,34 @@ class Store:
         }
 
     def tidy(self) -> None:
+        """As for a first command: no query worker is left with the last one's plans."""
         shutil.rmtree(self.dir / "out", ignore_errors=True)
         (self.dir / "out").unlink(missing_ok=True)
+        self.server.sync()  # It may still be at work that was given up on.
+        self.server.end_query_workers()
+
+    def measured(self, work: Callable[[], object], passes: int, writes: bool) -> Cost:
+        self.tidy()
+        cost = cost_of(work, self.server.process.pid if writes else None)
+        # The meter takes much of a core, so work that can be repeated is timed without it.
+        times: list[float] = []
+        while not writes and len(times) < passes and (not times or sum(times) < ENOUGH_MS):
+            self.tidy()
+            times.append(wall_ms_of(work))
+        cost.wall_ms = statistics.median(times) if times else cost.wall_ms
+        return cost
 
     def cost(self, work: Callable[[], object], passes: int, writes: bool = False) -> Cost | str:
-        """The median pass, or why there is none."""
-        costs: list[Cost] = []
-        while len(costs) < passes and sum(cost.wall_ms for cost in costs) < ENOUGH_MS:
-            self.tidy()
-            self.server.sync()  # It may still be at work that was given up on.
-            try:
-                costs.append(cost_of(work, self.server.process.pid if writes else None))
-            except (subprocess.TimeoutExpired, TimeoutError):
-                return "over the limit"
-            except urllib.error.HTTPError as refusal:
-                print(work, refusal.read().decode(), file=sys.stderr)
-                return "failed"
-            except RuntimeError as fault:
-                print(fault, file=sys.stderr)
-                return "failed"
-        return sorted(costs, key=lambda cost: cost.wall_ms)[(len(costs) - 1) // 2]
+        """Or why there is none."""
+        try:
+            return self.measured(work, passes, writes)
+        except (subprocess.TimeoutExpired, TimeoutError):
+            return "over the limit"
+        except urllib.error.HTTPError as refusal:
+            print(work, refusal.read().decode(), file=sys.stderr)
+        except RuntimeError as fault:
+            print(fault, file=sys.stderr)
+        return "failed"
 
 
 def files_of(directory: Path, shape: shapes.Shape, size: int, run: str) -> list[Path]:

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import signal
 import socket
 import sqlite3
 import sys
@@ -66,6 +68,12 @@ class Compilog(Server):
 
     def wait_for(self, count: int) -> None:
         self.sync()
+
+    def end_query_workers(self) -> None:
+        for pid in self.workers():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not self.workers())
 
     def cli(self, *arguments: object) -> list[object]:
         return [BIN / "compilog", "--dir", self.dir, *arguments]

@@ -42,37 +42,50 @@ static void add_outcome(json_t *story, const json_t *compile)
         section_say(story, "code", "%s", row_text(compile, "command"));
 }
 
-json_t *story_build(struct query_session *session, int64_t compile_row_id)
+static json_t *compile_of(struct asker *asker, int64_t id)
 {
-    return story_build_with(session, compile_row_id, NULL, NULL);
+    return ask_row(asker, "show/compile", json_pack("{s:I}", "id", (json_int_t)id));
 }
 
-json_t *story_build_with(struct query_session *session, int64_t compile_row_id, json_t *gaps,
-                         json_t *remedies)
+static json_t *params_of(const json_t *compile)
+{
+    return json_pack("{s:O, s:O, s:O}", "id", row_value(compile, "id"), "run",
+                     row_value(compile, "run_id"), "process", row_value(compile, "process_id"));
+}
+
+/* Takes `compile`, and returns `story`. */
+static json_t *tell(struct asker *asker, json_t *story, json_t *compile, json_t *remedies)
+{
+    json_object_set_new(story, "compile", compile);
+    set_title(story, compile);
+    add_outcome(story, compile);
+    json_t *params = params_of(compile);
+    json_object_set(params, "remedies", remedies);
+    section_add_lists(asker, story, story, "story", params);
+    return story;
+}
+
+json_t *story_build(struct query_session *session, int64_t compile_row_id)
 {
     struct asker asker = {.session = session};
     json_t *story = answer_begin(&asker);
-    json_t *compile =
-        ask_row(&asker, "show/compile", json_pack("{s:I}", "id", (json_int_t)compile_row_id));
+    json_t *compile = compile_of(&asker, compile_row_id);
     if (!compile) {
         json_decref(story);
         return ask_finish(&asker, json_null());
     }
     json_t *run = json_pack("{s:O}", "id", row_value(compile, "run_id"));
-    if (gaps)
-        answer_add_gap_rows(&asker, story, gaps, GAPS_INCOMPLETE, "");
-    else
-        answer_add_gaps(&asker, story, run, GAPS_INCOMPLETE, false);
+    answer_add_gaps(&asker, story, run, GAPS_INCOMPLETE, false);
+    json_t *remedies = ask_rows(&asker, "show/remedies", params_of(compile));
+    tell(&asker, story, compile, remedies);
+    json_decref(remedies);
     json_decref(run);
-    json_object_set_new(story, "compile", compile);
-    set_title(story, compile);
-    add_outcome(story, compile);
-    json_t *params =
-        json_pack("{s:O, s:O, s:O}", "id", row_value(compile, "id"), "run",
-                  row_value(compile, "run_id"), "process", row_value(compile, "process_id"));
-    json_object_set_new(params, "remedies",
-                        remedies ? json_incref(remedies)
-                                 : ask_rows(&asker, "show/remedies", json_incref(params)));
-    section_add_lists(&asker, story, story, "story", params);
     return answer_end(&asker, story);
+}
+
+json_t *story_of_many(struct asker *asker, const json_t *blank, int64_t compile_row_id,
+                      json_t *remedies)
+{
+    json_t *compile = compile_of(asker, compile_row_id);
+    return compile ? tell(asker, json_deep_copy(blank), compile, remedies) : json_null();
 }

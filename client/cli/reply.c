@@ -4,6 +4,7 @@
 #include "client/answer/scope.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int reply_scope(struct invocation *call, const json_t *run)
 {
@@ -31,10 +32,10 @@ int reply_scope(struct invocation *call, const json_t *run)
 
 int reply_format(const struct invocation *call, bool *as_json)
 {
-    static const char *const formats[] = {"text", "json", NULL};
+    static const char *const formats[] = {"text", "json", "both", NULL};
     int choice = 0;
     int status = option_choice(call, "format", formats, &choice);
-    *as_json = choice == 1;
+    *as_json = choice > 0;
     return status;
 }
 
@@ -46,9 +47,9 @@ int reply_print(struct invocation *call, json_t *answer, bool as_json,
         return EXIT_FAILURE;
     }
     scope_describe(answer, query_scope(call->session));
-    if (as_json) {
+    if (as_json)
         output_json(stdout, answer);
-    } else {
+    if (!as_json || strcmp(option_value(call, "format"), "both") == 0) {
         struct buf program = {0};
         command_put_program(call, &program);
         print(answer, &(struct page){buf_text(&program), option_given(call, "all")});

@@ -55,6 +55,13 @@ struct query_session *query_session_new(const struct collector *collector)
     return session;
 }
 
+struct query_session *query_session_beside(const struct query_session *session)
+{
+    struct query_session *other = query_session_new(session->collector);
+    other->timeout_ms = session->timeout_ms;
+    return other;
+}
+
 void query_session_free(struct query_session *session)
 {
     if (!session)

@@ -21,6 +21,8 @@ struct query_session;
 
 /* Borrows `collector` for the session's life. */
 struct query_session *query_session_new(const struct collector *collector);
+/* Another session with the same collector and timeout, as for a second thread. */
+struct query_session *query_session_beside(const struct query_session *session);
 void query_session_free(struct query_session *session);
 
 /*

@@ -1,12 +1,11 @@
-/*
- * saved.c: see saved.h. It asks what the views would, with their limits, and the page looks each
- * request up. Files and answers go in as one compressed text, so nothing recorded is ever markup.
- */
+/* saved.c: see saved.h. It asks what the views would, and the page looks each request up. */
 #include "client/web/saved.h"
 
+#include "client/answer/answer.h"
 #include "client/answer/reports.h"
 #include "client/link/line.h"
 #include "client/web/answer.h"
+#include "client/web/saved_page.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/print.h"
@@ -14,11 +13,9 @@
 #include "common/str.h"
 #include "common/text.h"
 
-#include <resolv.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <zlib.h>
-
-extern const struct embedded_file web_files[];
 
 enum {
     MAX_COMPILES = 300,
@@ -45,8 +42,12 @@ struct saver {
     json_int_t run;
     struct buf contents; /* JSON, which ends in the open array of answers */
     json_t *notes;
-    json_t *gaps;
+    /* These stay as they are while a helper shares them. */
+    json_t *heading;  /* the row of web/run */
+    json_t *blank;    /* what each story starts as */
     json_t *remedies;
+    json_t *kept; /* the ids of the compiles that get a page */
+    json_t *batches; /* arrays of the ids of the records that are kept */
     struct links of_run;
     struct links of_compiles;
 };
@@ -186,6 +187,72 @@ static json_t *save_and_ask(struct saver *saver, const char *query, json_t *para
     return rows;
 }
 
+static void links_begin(struct saver *saver)
+{
+    saver->of_run = (struct links){json_array(), json_array()};
+    saver->of_compiles = (struct links){json_array(), json_array()};
+}
+
+/* Adds them to `heir`, unless that is NULL. */
+static void links_end(struct links *links, struct links *heir)
+{
+    if (heir) {
+        json_array_extend(heir->compiles, links->compiles);
+        json_array_extend(heir->records, links->records);
+    }
+    json_decref(links->compiles);
+    json_decref(links->records);
+}
+
+struct tasks {
+    void (*run)(struct saver *saver, size_t index);
+    size_t count;
+    atomic_size_t next;
+    struct saver helper;
+};
+
+static void tasks_take(struct tasks *tasks, struct saver *saver)
+{
+    for (size_t index; (index = atomic_fetch_add(&tasks->next, 1)) < tasks->count;)
+        tasks->run(saver, index);
+}
+
+/* It takes no task until it has a worker, since the collector may have none to spare. */
+static void *helper_main(void *context)
+{
+    struct tasks *tasks = context;
+    json_t *proof = query_rows(tasks->helper.asker.session, "SELECT 1", NULL);
+    if (proof)
+        tasks_take(tasks, &tasks->helper);
+    json_decref(proof);
+    return NULL;
+}
+
+/* For a large run, a second thread with a session of its own does some of them. */
+static void tasks_run(struct saver *saver, void (*run)(struct saver *, size_t), size_t count)
+{
+    struct tasks tasks = {run, count, 0, *saver};
+    struct saver *helper = &tasks.helper;
+    helper->asker.session = query_session_beside(saver->asker.session);
+    helper->contents = (struct buf){0};
+    links_begin(helper);
+    pthread_t thread;
+    bool is_helped = ask_is_worth_ahead(&saver->asker, saver->heading) &&
+                     pthread_create(&thread, NULL, helper_main, &tasks) == 0;
+    tasks_take(&tasks, saver);
+    if (is_helped)
+        pthread_join(thread, NULL);
+    if (helper->contents.len)
+        buf_putc(&saver->contents, ',');
+    buf_append(&saver->contents, helper->contents.data, helper->contents.len);
+    saver->contents.failed |= helper->contents.failed;
+    saver->asker.failed |= helper->asker.failed;
+    links_end(&helper->of_run, &saver->of_run);
+    links_end(&helper->of_compiles, &saver->of_compiles);
+    buf_free(&helper->contents);
+    query_session_free(helper->asker.session);
+}
+
 static json_t *limited(const struct saver *saver, int limit)
 {
     return json_pack("{sI si}", "run", saver->run, "limit", limit);
@@ -244,49 +311,71 @@ static void save_build(struct saver *saver)
     save_headers(saver);
 }
 
-static void save_run(struct saver *saver)
+static void save_lists(struct saver *saver)
 {
-    static const char *const answers[] = {"report", "ranks"};
     static const char *const lists[] = {"web/processes", "web/tasks", "web/marks", "web/compiles",
                                         "web/verdict"};
     json_int_t id = saver->run;
-    json_t *runs = save_and_ask(saver, "web/run", json_pack("{sI}", "run", id));
-    json_t *run = json_array_get(runs, 0);
-    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++)
-        save_answer(saver, answers[i], json_pack("{sI}", "run", id));
     for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
         save_rows(saver, lists[i], json_pack("{sI}", "run", id));
-    save_answer(saver, "why-miss", json_pack("{sI sn}", "run", id, "against"));
-    if (!row_integer(run, "is_build"))
-        save_rows(saver, "model/report/20_phases", json_pack("{sI}", "run", id));
-    saver->gaps = save_and_ask(saver, "reports/gaps", json_pack("{sI}", "run", id));
-    saver->remedies = ask(saver, "reports/show/remedies", json_pack("{sI sn}", "run", id, "id"));
     save_rows(saver, "web/recompiles", limited(saver, ROWS_MAX));
     save_rows(saver, "web/errors", limited(saver, LIST_MAX));
     save_rows(saver, "producers/torch/queries/stacks", limited(saver, STACKS_MAX));
     save_rows(saver, "web/artifacts", json_pack("{sI sn si}", "run", id, "kin", "limit", ROWS_MAX));
+}
 
+static void save_times(struct saver *saver)
+{
+    json_int_t id = saver->run;
+    if (!row_integer(saver->heading, "is_build"))
+        save_rows(saver, "model/report/20_phases", json_pack("{sI}", "run", id));
     json_t *cutoff = save_and_ask(saver, "web/span_cutoff", limited(saver, SPANS_MAX));
     json_t *shortest = row_value(json_array_get(cutoff, 0), "shortest");
     save_text(saver, "web/span_tree", json_pack("{sI sO}", "run", id, "shortest", shortest));
     save_text(saver, "web/span_times",
               json_pack("{sI sO sO sn}", "run", id, "shortest", shortest, "origin",
-                        row_value(run, "started_us"), "compile"));
-    if (row_integer(run, "has_steps"))
+                        row_value(saver->heading, "started_us"), "compile"));
+    if (row_integer(saver->heading, "has_steps"))
         save_build(saver);
     json_decref(cutoff);
-    json_decref(runs);
+}
+
+/* Those that can be slowest come first. */
+enum run_part {
+    PART_REPORT,
+    PART_MISSES,
+    PART_TIMES,
+    PART_LISTS,
+    PART_RANKS,
+    RUN_PARTS
+};
+
+static void save_run_part(struct saver *saver, size_t part)
+{
+    if (part == PART_TIMES)
+        save_times(saver);
+    else if (part == PART_LISTS)
+        save_lists(saver);
+    else if (part == PART_MISSES)
+        save_answer(saver, "why-miss", json_pack("{sI sn}", "run", saver->run, "against"));
+    else
+        save_answer(saver, part == PART_RANKS ? "ranks" : "report",
+                    json_pack("{sI}", "run", saver->run));
 }
 
 static void save_story(struct saver *saver, json_int_t id)
 {
-    if (!saver->asker.failed)
+    if (!saver->asker.failed) {
+        struct asker asker = saver->asker;
+        json_t *story = story_of_many(&asker, saver->blank, id, saver->remedies);
         keep_answer(saver, &saver->of_compiles, "story", json_pack("{sI}", "compile", id),
-                    story_build_with(saver->asker.session, id, saver->gaps, saver->remedies));
+                    ask_finish(&asker, story));
+    }
 }
 
-static void save_compile(struct saver *saver, json_int_t id)
+static void save_compile(struct saver *saver, size_t index)
 {
+    json_int_t id = json_integer_value(json_array_get(saver->kept, index));
     json_t *rows = save_and_ask(saver, "web/compile", json_pack("{sI}", "id", id));
     json_t *compile = json_array_get(rows, 0);
     json_t *kin = row_value(compile, "kin");
@@ -315,10 +404,11 @@ static void leave_out(struct saver *saver, int64_t count, const char *what)
     json_array_append_new(saver->notes, note);
 }
 
-/* Saves what the page asks of each of these records, and empties the array. */
-static void save_batch(struct saver *saver, json_t *ids)
+/* Saves what the page asks of each record in a batch. */
+static void save_batch(struct saver *saver, size_t batch)
 {
     static const char *const texts[] = {"payload", "data"};
+    json_t *ids = json_array_get(saver->batches, batch);
     size_t index;
     json_t *row;
     json_t *rows = ask(saver, "web/record", json_pack("{sO}", "id", ids));
@@ -338,17 +428,17 @@ static void save_batch(struct saver *saver, json_t *ids)
         }
     }
     json_decref(rows);
-    json_array_clear(ids);
 }
 
-static void save_records(struct saver *saver, json_t *compiles)
+static void save_records(struct saver *saver)
 {
     json_t *rows = ask(saver, "web/saved_records",
-                       json_pack("{sI sO sO sO}", "run", saver->run, "compiles", compiles, "linked",
+                       json_pack("{sI sO sO sO}", "run", saver->run, "compiles", saver->kept, "linked",
                                  saver->of_run.records, "told", saver->of_compiles.records));
     int64_t room = MAX_ALL_TEXT_BYTES;
     int64_t left_out = 0;
-    json_t *batch = json_array();
+    json_t *batch = NULL;
+    saver->batches = json_array();
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row) {
@@ -359,118 +449,74 @@ static void save_records(struct saver *saver, json_t *compiles)
             continue;
         }
         room -= bytes;
+        if (!batch || json_array_size(batch) == BATCH_RECORDS)
+            json_array_append_new(saver->batches, batch = json_array());
         json_array_append(batch, id);
-        if (json_array_size(batch) == BATCH_RECORDS)
-            save_batch(saver, batch);
         if (!row_integer(row, "is_compile"))
             keep_rows(saver, "web/compile", json_pack("{sO}", "id", id), NULL);
     }
-    save_batch(saver, batch);
-    json_decref(batch);
+    tasks_run(saver, save_batch, json_array_size(saver->batches));
+    json_decref(saver->batches);
     leave_out(saver, left_out, "its graphs, code and other texts");
     json_decref(rows);
 }
 
-static void save_all(struct saver *saver)
+static void save_compiles(struct saver *saver)
 {
-    save_run(saver);
+    json_t *gaps = save_and_ask(saver, "reports/gaps", json_pack("{sI}", "run", saver->run));
+    answer_add_gap_rows(&saver->asker, saver->blank, gaps, GAPS_INCOMPLETE, "");
+    json_decref(gaps);
+    saver->remedies =
+        ask(saver, "reports/show/remedies", json_pack("{sI sn}", "run", saver->run, "id"));
     json_t *rows = ask(saver, "web/saved_compiles",
                        json_pack("{sI sO si}", "run", saver->run, "linked", saver->of_run.compiles,
                                  "limit", MAX_COMPILES));
-    json_t *kept = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_array_append(kept, row_value(json_array_get(rows, i), "id"));
-        save_compile(saver, row_integer(json_array_get(rows, i), "id"));
-    }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_array_append(saver->kept, row_value(json_array_get(rows, i), "id"));
+    tasks_run(saver, save_compile, json_array_size(rows));
     leave_out(saver,
-              row_integer(json_array_get(rows, 0), "compiles") - (int64_t)json_array_size(kept),
+              row_integer(json_array_get(rows, 0), "compiles") - (int64_t)json_array_size(rows),
               "its compiles' own pages, the shortest first");
-    save_records(saver, kept);
-    json_decref(kept);
     json_decref(rows);
+    json_decref(saver->remedies);
 }
 
-/* Types and indentation are a quarter of the page, which is most of a small run's file. */
-static json_t *shortened(const char *text)
+static void save_all(struct saver *saver)
 {
-    struct buf out = {0};
-    for (const char *end; *text; text = end) {
-        end = text + 1;
-        bool at_start = !out.len || out.data[out.len - 1] == '\n';
-        if (text_starts(text, "/**"))
-            end = strstr(text, "*/") + 2;
-        else if (at_start && text_starts(text, "//"))
-            end = strchrnul(text, '\n');
-        else if (!at_start || !strchr(" \n", *text))
-            buf_putc(&out, *text);
-    }
-    json_t *result = memory_check(json_string(buf_text(&out)));
-    buf_free(&out);
-    return result;
-}
+    saver->blank = answer_begin(&saver->asker);
+    if (saver->asker.failed)
+        fail(saver, query_error(saver->asker.session));
+    json_t *runs = save_and_ask(saver, "web/run", json_pack("{sI}", "run", saver->run));
+    saver->heading = json_array_get(runs, 0);
+    saver->kept = json_array();
+    links_begin(saver);
+    tasks_run(saver, save_run_part, RUN_PARTS);
+    save_compiles(saver);
+    save_records(saver);
+    links_end(&saver->of_run, NULL);
+    links_end(&saver->of_compiles, NULL);
+    json_decref(saver->kept);
+    json_decref(runs);
 
-static json_t *page_files(void)
-{
-    static const char *const types[] = {".js", ".css", NULL};
-    static const char *const unused[] = {"unpack.js",
-                                         "lib/pulse.js",
-                                         "parts/trend.js",
-                                         "views/compare.js",
-                                         "views/console.js",
-                                         "views/runs.js",
-                                         "views/text_diff.js",
-                                         "views/compile/changes.js",
-                                         NULL};
-    json_t *files = json_object();
-    for (const struct embedded_file *file = web_files; file->path; file++)
-        if (text_in(path_extension(file->path), types) && !text_in(file->path, unused))
-            json_object_set_new(files, file->path, shortened(file->text));
-    return files;
-}
-
-static void put_packed(const struct buf *text, FILE *out)
-{
-    uLongf len = compressBound(text->len);
-    Bytef *packed = memory_zeroed(len, 1);
-    if (text->failed || compress(packed, &len, (const Bytef *)text->data, text->len) != Z_OK)
-        memory_check(NULL);
-    size_t room = 4 * (len / 3 + 1) + 1;
-    char *letters = memory_zeroed(room, 1);
-    b64_ntop(packed, len, letters, room);
-    fputs(letters, out);
-    free(letters);
-    free(packed);
-}
-
-static void put_page(const struct buf *contents, FILE *out)
-{
-    const char *page = embedded_find(web_files, "saved.html")->text;
-    const char *end = strstr(page, "</body>");
-    fprintf(out, "%.*s<script id=\"saved\" type=\"text/plain\">", (int)(end - page), page);
-    put_packed(contents, out);
-    fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n%s",
-            embedded_find(web_files, "unpack.js")->text, end);
+    /* What is missing from here on is that a rebuild began. */
+    bool had_failed = saver->asker.failed;
+    json_array_clear(row_value(saver->blank, "missing"));
+    json_t *end = answer_end(&saver->asker, saver->blank);
+    if (!end && !had_failed)
+        fail(saver, query_error(saver->asker.session));
+    json_array_extend(saver->notes, row_value(end, "missing"));
+    json_decref(end);
 }
 
 int saved_write(struct query_session *session, int64_t run_id, FILE *out)
 {
-    json_t *ids = json_pack("[[][][][]]");
-    struct saver saver = {
-        .asker.session = session,
-        .run = run_id,
-        .notes = json_array(),
-        .of_run = {json_array_get(ids, 0), json_array_get(ids, 1)},
-        .of_compiles = {json_array_get(ids, 2), json_array_get(ids, 3)},
-    };
+    struct saver saver = {.asker.session = session, .run = run_id, .notes = json_array()};
     json_array_append_new(
         saver.notes, json_sprintf("One run, as saved on %s. Comparing and SQL need compilog ui.",
                                   text_time(clock_wall_us()).text));
     buf_puts(&saver.contents, "{\"answers\":[");
     save_all(&saver);
-    json_decref(ids);
-    json_decref(saver.gaps);
-    json_decref(saver.remedies);
-    json_t *rest = json_pack("{so sI sI so}", "files", page_files(), "run", saver.run, "time_us",
+    json_t *rest = json_pack("{so sI sI so}", "files", saved_page_files(), "run", saver.run, "time_us",
                              (json_int_t)clock_wall_us(), "notes", saver.notes);
     const char *key;
     json_t *value;
@@ -482,7 +528,7 @@ int saved_write(struct query_session *session, int64_t run_id, FILE *out)
     buf_putc(&saver.contents, '}');
     json_decref(rest);
     if (!saver.asker.failed)
-        put_page(&saver.contents, out);
+        saved_page_put(&saver.contents, out);
     buf_free(&saver.contents);
     return saver.asker.failed ? -1 : 0;
 }

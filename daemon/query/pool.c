@@ -21,7 +21,7 @@
 enum {
     WAITING_MOST = 128,
     CANCEL_EVERY_MS = 2000,
-    REST_SECONDS = 30
+    REST_SECONDS = 5 /* after which a worker with no session ends */
 };
 
 struct session {

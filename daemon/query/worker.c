@@ -22,7 +22,8 @@
 enum {
     IDLE_SECONDS = 10,
     CHECK_EVERY_MS = 20,
-    REQUEST_MAX_BYTES = 4 << 20
+    REQUEST_MAX_BYTES = 4 << 20,
+    SEND_BUFFER_BYTES = 1 << 20
 };
 
 #define TEMP_FILE_MAX_BYTES (UINT64_C(8) << 30)
@@ -134,6 +135,8 @@ static void session_serve(struct sandbox *sandbox, bool opened, int64_t standard
                           int64_t most_us)
 {
     fcntl(session.answer.fd, F_SETFL, 0);
+    /* The more fits, the longer both ends of an export can work at once. */
+    setsockopt(session.answer.fd, SOL_SOCKET, SO_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
     struct buf input = {0};
     for (size_t len; (len = request_read(&input));) {
         json_t *request = json_loadb(input.data, len, JSON_ALLOW_NUL, NULL);

@@ -13,12 +13,15 @@ WITH kept AS MATERIALIZED (SELECT value FROM json_each(:compiles)), linked (id, 
     SELECT value, NULL, 4 FROM json_each(:told)
 )
 SELECT
-    l.id, max(l.compile_row_id IS NULL OR l.compile_row_id IN kept) AS wanted,
+    l.id, l.wanted,
     EXISTS (SELECT 1 FROM d_compiles WHERE id = l.id) AS is_compile,
-    coalesce(b.size, length(CAST(e.payload AS BLOB)), 0)
-        + coalesce((SELECT length(data) FROM events WHERE id = l.id), 0) AS bytes
-FROM linked AS l
+    CASE WHEN l.wanted THEN coalesce(b.size, length(CAST(e.payload AS BLOB)), 0)
+        + coalesce((SELECT length(data) FROM events WHERE id = l.id), 0)
+    END AS bytes
+FROM (
+    SELECT id, max(compile_row_id IS NULL OR compile_row_id IN kept) AS wanted, min(place) AS place
+    FROM linked GROUP BY id
+) AS l
 CROSS JOIN raw_events AS e ON e.id = l.id AND e.run_id = :run
 LEFT JOIN raw_blobs AS b ON b.id = e.payload_blob
-GROUP BY l.id
-ORDER BY min(l.place), l.id;
+ORDER BY l.place, l.id;

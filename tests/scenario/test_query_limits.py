@@ -1,7 +1,14 @@
 """What a query cannot do to the collector."""
 
+import base64
+import json
+import os
 import random
+import re
+import signal
 import uuid
+import zlib
+from pathlib import Path
 
 import pytest
 from rig import wait_until
@@ -140,7 +147,61 @@ def test_a_parked_query_cannot_grow_the_wal_without_bound(new_collector):
     assert collector.value("SELECT count(*) FROM events") == 41
 
 
-def test_a_large_report_is_the_same_with_one_worker_as_with_several(new_collector):
+def resting_workers(collector):
+    wait_until(lambda: collector.status()["queries"] == 0, "the sessions to end")
+    pid = collector.pid()
+    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+
+
+def test_a_worker_serves_the_next_session_too_and_then_ends(collector):
+    for count in range(1, 20):
+        collector.send({"kind": "k"})
+        assert collector.value("SELECT count(*) FROM events") == count
+        workers = resting_workers(collector)
+        collector.sql("SELECT * FROM findings")
+        if workers and resting_workers(collector) == workers:
+            break
+    else:
+        pytest.fail("each session had a new worker")
+    wait_until(lambda: not resting_workers(collector), "the worker to end")
+
+
+def test_a_session_cannot_read_the_statements_of_an_earlier_one(collector):
+    collector.value("SELECT 'private'")
+    resting_workers(collector)
+    assert "no such table" in error_of(collector.ask("SELECT * FROM sqlite_stmt"))["error"]
+
+
+def test_a_worker_that_died_at_rest_costs_no_answer(collector):
+    collector.value("SELECT 1")
+    for pid in resting_workers(collector):
+        os.kill(int(pid), signal.SIGKILL)
+    assert collector.cli("sql", "SELECT 2 AS n").stdout.split() == ["n", "2"]
+
+
+def test_kept_plans_outlast_a_rebuild_and_hold_no_scope(collector):
+    [trace] = (BUNDLED / "2.13.0/recompiles").glob("*.log.zst")
+    load(collector, "job", trace)
+    wanted = answer(collector, "report")["findings"]
+    assert wanted and not answer(collector, "report", "--until-us", "1")["findings"]
+    collector.cli("rebuild")
+    assert answer(collector, "report")["findings"] == wanted
+
+
+def test_more_statements_than_a_worker_keeps(collector):
+    with collector.ask("SELECT 0") as client:
+        for n in range(1200):
+            assert [client.receive() for _ in range(3)][1] == [n]
+            client.send({"sql": f"SELECT {n + 1} -- {'x' * (n // 600 * 9000)}"})
+
+
+def saved_answers(collector, path):
+    collector.cli("export", "--format", "html", "-o", path)
+    [packed] = re.findall(r'<script id="saved" type="text/plain">([^<]*)', path.read_text())
+    return sorted(map(json.dumps, json.loads(zlib.decompress(base64.b64decode(packed)))["answers"]))
+
+
+def test_a_large_report_is_the_same_with_one_worker_as_with_several(new_collector, tmp_path):
     """With several, its slowest queries run beside the others."""
     collector = new_collector().start()
     [trace] = (BUNDLED / "2.13.0/recompiles").glob("*.log.zst")
@@ -150,9 +211,11 @@ def test_a_large_report_is_the_same_with_one_worker_as_with_several(new_collecto
     collector.send(hello, *[{"kind": "filler"}] * 20_000, {"bye": 1})
 
     reports = [answer(collector, "report")]
+    saved = saved_answers(collector, tmp_path / "several.html")
     collector.stop()
     reports.append(answer(collector.start("--set", "query.max_workers=1"), "report"))
 
+    assert len(saved) > 100 and saved_answers(collector, tmp_path / "one.html") == saved
     assert wanted["findings"] and wanted["phases"]
     for report in reports:
         assert report["run"]["event_count"] > 20_000

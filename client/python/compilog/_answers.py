@@ -66,8 +66,9 @@ def report(run: int | str | None) -> Report:
     else:
         _command.run("sync")
     named = [] if run is None else ["--", run if isinstance(run, str) else f"id:{run}"]
-    answer = Report(json.loads(_command.run("report", "--format", "json", *named).stdout))
-    answer.text = _command.run("report", f"id:{answer['run']['id']}").stdout
+    line, _, text = _command.run("report", "--format", "both", *named).stdout.partition("\n")
+    answer = Report(json.loads(line))
+    answer.text = text
     return answer
 
 
