@@ -239,7 +239,8 @@ static void move_to_list(json_t *report, json_t *row)
 
 void findings_ask_ahead(struct asker *asker, const json_t *run)
 {
-    if (ask_is_worth_ahead(asker, run))
+    /* Even a small run's take long to plan. */
+    if (asker->caught_up)
         ask_ahead(asker, "findings", params_for_run(run));
 }
 

@@ -157,5 +157,6 @@ const struct command cmd_check = {
             {0},
         },
     .max_operands = 1,
+    .asks_ahead = true,
     .run = run,
 };

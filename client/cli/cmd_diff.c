@@ -36,5 +36,6 @@ const struct command cmd_diff = {
         },
     .min_operands = 2,
     .max_operands = 2,
+    .asks_ahead = true,
     .run = run,
 };

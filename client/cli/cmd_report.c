@@ -16,5 +16,6 @@ const struct command cmd_report = {
     .example = "compilog report nightly\ncompilog report --after warm",
     .options = (const struct command_option[]){OPTIONS_SCOPE, OPTION_TEXT_OR_JSON, OPTION_ALL, {0}},
     .max_operands = 1,
+    .asks_ahead = true,
     .run = run,
 };

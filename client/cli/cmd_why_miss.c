@@ -36,5 +36,6 @@ const struct command cmd_why_miss = {
             {0},
         },
     .max_operands = 1,
+    .asks_ahead = true,
     .run = run,
 };

@@ -23,8 +23,11 @@ struct collector *command_collector(struct invocation *call)
 
 struct query_session *command_session(struct invocation *call)
 {
-    if (!call->session && command_collector(call))
-        call->session = query_session_new(call->collector);
+    if (call->session || !command_collector(call))
+        return call->session;
+    call->session = query_session_new(call->collector);
+    if (call->command->asks_ahead)
+        query_expect_ahead(call->session);
     return call->session;
 }
 

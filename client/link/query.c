@@ -29,6 +29,7 @@ struct query_session {
     const struct collector *collector;
     struct channel channel;
     struct ahead *ahead;
+    bool expects_ahead;
     int64_t used_us;
     int64_t timeout_ms;
     int64_t deadline_us;
@@ -140,7 +141,14 @@ static int connect_if_needed(struct query_session *session)
 {
     if (session->channel.fd >= 0 && clock_steady_us() - session->used_us < REUSE_WITHIN_US)
         return 0;
-    return channel_open(session, &session->channel);
+    int err = channel_open(session, &session->channel);
+    /* A session that ends at once leaves a worker at rest, and keeps none from anyone else. */
+    struct channel spare = {.fd = -1};
+    if (!err && session->expects_ahead && channel_open(session, &spare) < 0)
+        buf_clear(&session->error);
+    channel_close(&spare);
+    session->expects_ahead = false;
+    return err;
 }
 
 static int explain_break(struct query_session *session, int err)
@@ -252,6 +260,11 @@ void query_ahead(struct query_session *session, const char *sql, json_t *params)
     begin_call(session);
     channel_open(session, &channel);
     ahead_send(&session->ahead, channel, request_of(session, sql, params));
+}
+
+void query_expect_ahead(struct query_session *session)
+{
+    session->expects_ahead = true;
 }
 
 void query_forget_ahead(struct query_session *session)

@@ -62,6 +62,9 @@ int query_stream(struct query_session *session, const char *sql, json_t *params,
 void query_ahead(struct query_session *session, const char *sql, json_t *params);
 void query_forget_ahead(struct query_session *session);
 
+/* Has the worker for query_ahead() start when the session's own does. */
+void query_expect_ahead(struct query_session *session);
+
 /* The whole answer as a new array of objects, or NULL. Takes `params`. */
 json_t *query_rows(struct query_session *session, const char *sql, json_t *params);
 

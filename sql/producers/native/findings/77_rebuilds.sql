@@ -1,5 +1,6 @@
 -- Why compiles ran again: all that differs from the last compile of the same output. A compile
 -- counts under each of its causes.
+-- only if: SELECT 1 FROM d_native_steps WHERE run_id = :run;
 WITH pairs AS MATERIALIZED (
     SELECT
         s.id, s.duration_us, s.had_output, o.run_id AS old_run_id,

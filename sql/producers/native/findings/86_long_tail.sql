@@ -2,6 +2,7 @@
 -- which at most half of the peak number ran, and is a finding if it takes over a tenth.
 -- A ninja log says which build a step is of. Other steps belong together until nothing has run for
 -- a minute. Times within the build are reals, which no stored value can overflow.
+-- only if: SELECT 1 FROM d_native_steps WHERE run_id = :run;
 WITH RECURSIVE finished AS (
     SELECT id, name, action, start_us, duration_us,
         iif(origin = 'ninja_log', process_id, 0) AS ninja_build
