@@ -113,7 +113,7 @@ class Server:
     def workers(self) -> list[int]:
         """The processes that its first thread has started, such as compilog's query workers."""
         pid = self.process.pid
-        return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
     def cpu_seconds(self) -> float:
         """With that of its children, also those that have ended."""

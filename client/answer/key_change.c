@@ -55,10 +55,9 @@ static void note_change(struct key_changes *changes, const char *label, json_t *
     changes->has_graph |= strcmp(kind, "graph") == 0;
     changes->has_version |= lore->version_label && strcmp(label, lore->version_label) == 0;
     if (changes->list)
-        json_array_append_new(changes->list,
-                              json_pack("{s:s, s:s, s:O?, s:O?}", "label", label, "kind", kind,
-                                        "old", json_array_get(old, 1), "new",
-                                        json_array_get(new, 1)));
+        json_array_append_new(changes->list, json_pack("{s:s, s:s, s:O?, s:O?}", "label", label,
+                                                       "kind", kind, "old", json_array_get(old, 1),
+                                                       "new", json_array_get(new, 1)));
 }
 
 void key_changes_find(struct key_changes *changes, json_t *old, json_t *new)

@@ -23,7 +23,8 @@ static bool contains(json_t *array, json_t *value)
 }
 
 /* Makes `wanted` when it first needs it. */
-static void add_unread(const struct comparer *comparer, json_t **wanted, json_t *ids, json_t *others)
+static void add_unread(const struct comparer *comparer, json_t **wanted, json_t *ids,
+                       json_t *others)
 {
     for (size_t i = 0; i < json_array_size(ids); i++) {
         json_t *id = json_array_get(ids, i);
@@ -107,10 +108,10 @@ static struct comparison compare(struct comparer *comparer, json_t *miss, json_t
     load_chunks(comparer, old_ids, new_ids);
     json_t *old = unshared_components(comparer, old_ids, new_ids);
     json_t *new = unshared_components(comparer, new_ids, old_ids);
-    struct key_changes changes = {
-        .lore = lore,
-        .is_partial = lore->partial_cache && row_is(miss, "cache", lore->partial_cache),
-        .list = list};
+    struct key_changes changes = {.lore = lore,
+                                  .is_partial = lore->partial_cache &&
+                                                row_is(miss, "cache", lore->partial_cache),
+                                  .list = list};
     key_changes_find(&changes, old, new);
     json_decref(old);
     json_decref(new);

@@ -47,8 +47,8 @@ json_t *check_build(struct query_session *session, json_t *run, const struct bud
 json_t *story_build(struct query_session *session, int64_t compile_row_id);
 
 /*
- * For many compiles of one run, it borrows what takes a reading of the whole run: `blank`, an answer
- * with the run's gaps, and the rows of show/remedies.
+ * For many compiles of one run, it borrows what takes a reading of the whole run: `blank`, an
+ * answer with the run's gaps, and the rows of show/remedies.
  */
 json_t *story_of_many(struct asker *asker, const json_t *blank, int64_t compile_row_id,
                       json_t *remedies);

@@ -59,7 +59,7 @@ struct command {
     const struct command_option *options;
     int min_operands;
     int max_operands;
-    bool asks_ahead; /* as query_ahead() does */
+    bool asks_ahead;           /* as query_ahead() does */
     bool operand_ends_options; /* what follows the first operand is another program's */
     /* Returns the exit status. A failure to write stdout is reported after it returns. */
     int (*run)(struct invocation *call);

@@ -31,10 +31,16 @@ struct session {
     struct event *patience;
 };
 
+/* A worker's last arguments. */
+struct limits {
+    char numbers[3][24];
+};
+
 struct worker {
     TAILQ_ENTRY(worker) link;
     struct pool *pool;
     pid_t pid;
+    struct limits limits;
     int channel;
     struct event *news;
     bool is_busy;
@@ -59,14 +65,21 @@ static void client_dismiss(int fd, const char *reason)
     close(fd);
 }
 
-static int worker_spawn(const struct pool *pool, int channel, pid_t *pid)
+static struct limits limits_of(const struct config *config)
 {
-    char numbers[3][24];
-    snprintf(numbers[0], sizeof *numbers, "%" PRId64, pool->config->query_timeout_us);
-    snprintf(numbers[1], sizeof *numbers, "%" PRId64, pool->config->query_max_timeout_us);
-    snprintf(numbers[2], sizeof *numbers, "%" PRId64, pool->config->query_memory_bytes);
-    char *argv[WORKER_ARGUMENTS + 1] = {"compilogd", WORKER_FLAG, (char *)pool->database,
-                                        numbers[0],  numbers[1],  numbers[2]};
+    const int64_t values[] = {config->query_timeout_us, config->query_max_timeout_us,
+                              config->query_memory_bytes};
+    struct limits limits = {0};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        snprintf(limits.numbers[i], sizeof *limits.numbers, "%" PRId64, values[i]);
+    return limits;
+}
+
+static int worker_spawn(const struct pool *pool, struct limits limits, int channel, pid_t *pid)
+{
+    char *argv[WORKER_ARGUMENTS + 1] = {
+        "compilogd",       WORKER_FLAG,       (char *)pool->database,
+        limits.numbers[0], limits.numbers[1], limits.numbers[2]};
 
     /* A cancel must not kill a worker that has yet to install its handler. */
     sigset_t blocked;
@@ -129,21 +142,21 @@ static void on_news(evutil_socket_t channel, short what, void *context)
 }
 
 /* The session is already in the channel when the worker first looks. */
-static int worker_start(struct pool *pool, int fd)
+static int worker_start(struct pool *pool, struct limits limits, int fd)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return -errno;
     pid_t pid = 0;
     int err = handover_send(ends[0], fd);
-    err = err < 0 ? err : worker_spawn(pool, ends[1], &pid);
+    err = err < 0 ? err : worker_spawn(pool, limits, ends[1], &pid);
     close(ends[1]);
     if (err < 0) {
         close(ends[0]);
         return err;
     }
     struct worker *worker = memory_require(malloc(sizeof *worker));
-    *worker = (struct worker){.pool = pool, .pid = pid, .channel = ends[0]};
+    *worker = (struct worker){.pool = pool, .pid = pid, .limits = limits, .channel = ends[0]};
     worker->news =
         memory_require(event_new(pool->base, ends[0], EV_READ | EV_PERSIST, on_news, worker));
     timer_start(worker->news, REST_SECONDS * US_PER_SECOND);
@@ -152,17 +165,19 @@ static int worker_start(struct pool *pool, int fd)
     return 0;
 }
 
-/* One that is ending, or has died, refuses the session. */
+/* One that is ending, or has died, refuses the session. One with outdated limits gets none. */
 static int worker_assign(struct pool *pool, int fd)
 {
+    struct limits limits = limits_of(pool->config);
     struct worker *worker;
     TAILQ_FOREACH (worker, &pool->workers, link) {
-        if (!worker->is_busy && handover_send(worker->channel, fd) == 0) {
+        if (!worker->is_busy && memcmp(&worker->limits, &limits, sizeof limits) == 0 &&
+            handover_send(worker->channel, fd) == 0) {
             worker_set_busy(worker, true);
             return 0;
         }
     }
-    return worker_start(pool, fd);
+    return worker_start(pool, limits, fd);
 }
 
 static void session_stop_waiting(struct pool *pool, struct session *session)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MOST_KEPT = 512, /* more than all answers have between them */
+    MOST_KEPT = 512,         /* more than all answers have between them */
     KEPT_MAX_BYTES = 1 << 20 /* of text; a plan takes some twenty times that */
 };
 

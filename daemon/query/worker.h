@@ -2,8 +2,8 @@
  * worker.h: a query worker, the process that answers one session at a time.
  *
  * SQLite cannot stop one long function call, and its memory limit is process-wide, so queries
- * run outside the daemon, where a deadline can simply end the process. A session cannot write, so it
- * leaves nothing behind but plans and cached pages, which make the next one quicker.
+ * run outside the daemon, where a deadline can simply end the process. A session cannot write, so
+ * it leaves nothing behind but plans and cached pages, which make the next one quicker.
  */
 #ifndef DAEMON_QUERY_WORKER_H
 #define DAEMON_QUERY_WORKER_H

@@ -166,6 +166,18 @@ def test_a_worker_serves_the_next_session_too_and_then_ends(collector):
     wait_until(lambda: not resting_workers(collector), "the worker to end")
 
 
+def test_a_reloaded_limit_holds_although_a_worker_was_at_rest(new_collector, tmp_path):
+    config = tmp_path / "compilogd.conf"
+    config.write_text("[query]\ntimeout = 1h\n")
+    collector = new_collector().start("--config", config)
+    collector.value("SELECT 1")
+    resting_workers(collector)
+    config.write_text("[query]\ntimeout = 1s\n")
+    collector.signal(signal.SIGHUP)
+    wait_until(lambda: "reloaded" in collector.log(), "the reload")
+    assert "deadline of 1 s" in error_of(collector.ask(ENDLESS + "SELECT count(*) FROM n"))["error"]
+
+
 def test_a_session_cannot_read_the_statements_of_an_earlier_one(collector):
     collector.value("SELECT 'private'")
     resting_workers(collector)

@@ -396,3 +396,8 @@ def test_no_report_reads_a_whole_table(store):
         if any(s["opcode"] in ("Rewind", "Last") and s["p1"] in stored for s in steps):
             scans.add(path.stem)
     assert scans == {"horizon"}  # It reads only the last row.
+
+
+def test_both_formats_are_the_json_and_then_the_text(store):
+    said = [store.cli("report", "recompiles", "--format", name).stdout for name in ("json", "text")]
+    assert store.cli("report", "recompiles", "--format", "both").stdout == "".join(said)
