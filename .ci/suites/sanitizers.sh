@@ -9,6 +9,6 @@ suite_install() {
 
 suite_run() {
     local threaded='cli_upkeep|crash|crash_mix|cuts|directory|failed_commits|heavy_records|library'
-    threaded+='|python|records|restarts|retention|shim|streams'
+    threaded+='|python|query_limits|records|restarts|retention|shim|streams'
     test_with "$build-asan" address,undefined && test_with "$build-tsan" thread -R "test_($threaded)$"
 }

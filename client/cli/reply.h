@@ -9,7 +9,7 @@
 /* The options that every answer takes. */
 #define OPTION_TEXT_OR_JSON                                                                        \
     {                                                                                              \
-        "format", "FORMAT", "text (the default), json, or both: a line of JSON, then text", 0      \
+        "format", "FORMAT", "text (the default), json or both (a line of JSON, then text)", 0      \
     }
 #define OPTION_ALL                                                                                 \
     {                                                                                              \

@@ -26,7 +26,9 @@ VARYING = (
     r"[-+]?\b(\d+m \d+s|[\d.]+ ?(us|ms|s))\b",
     r"(?<=compilog show )\d+",
     r"(?<=fxgraph/)\S+|(?<=aotautograd/)\S+",
-    r"[\d.]+(?= times faster)|(?<=paid back after )[\d,]+",
+    r"A compiled step is [\d.]+ times faster: .*? paid back after [\d,]+ calls\.",
+    # On a busy machine `verify` rightly says this in place of the above.
+    r"The noise in the times allows no verdict on speed\. .*? uncompiled\.",
 )
 
 

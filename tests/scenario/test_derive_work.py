@@ -240,7 +240,8 @@ def test_a_record_costs_the_same_in_a_full_store(collector, processes):
     with Meter(collector, {}) as meter:
         meter.work(*(record for _, records in processes for record in sample_of(records) * 200))
     assert collector.value("SELECT count(*) FROM compiles") > 2000
-    assert settled_works() == pytest.approx(before, rel=0.2, abs=800)
+    # Each statement's steps are counted in hundreds. A scan would add several for each compile.
+    assert settled_works() == pytest.approx(before, rel=0.2, abs=2000)
 
 
 def test_a_start_of_vllm_costs_the_same_after_many_in_its_run(collector):

@@ -107,6 +107,7 @@ COMPLETIONS = [
     ("--dir /tmp rebu", "rebuild"),
     ("prune --old", "--older-than"),
     ("status --format pro", "prometheus"),
+    ("report --format bo", "both>"),
     ("schema graph_b", "graph_breaks"),
 ]
 
