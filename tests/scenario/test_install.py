@@ -121,7 +121,9 @@ def test_tab_completes_commands_options_and_values(moved, shell, tmp_path):
             f"fpath+=({moved}/share/zsh/site-functions); autoload compinit; compinit -u -D",
         ),
     }[shell]
-    with Terminal(*argv, env=environment(TERM="xterm", HOME=tmp_path)) as terminal:
+    # Under zsh the leak checker can wait for ever for the program to stop.
+    env = environment(TERM="xterm", HOME=tmp_path, ASAN_OPTIONS="detect_leaks=0")
+    with Terminal(*argv, env=env) as terminal:
         terminal.type(f"PS1='ready$?'; setopt prompt_subst; {setup}\n")
         terminal.read(until="ready0")
         for typed, completed in COMPLETIONS:
