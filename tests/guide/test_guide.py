@@ -27,7 +27,7 @@ VARYING = (
     r"(?<=compilog show )\d+",
     r"(?<=fxgraph/)\S+|(?<=aotautograd/)\S+",
     r"A compiled step is [\d.]+ times faster: .*? paid back after [\d,]+ calls\.",
-    # On a busy machine `verify` rightly says this in place of the above.
+    # The times are sometimes too close, and `verify` then says this in place of the above.
     r"The noise in the times allows no verdict on speed\. .*? uncompiled\.",
 )
 
