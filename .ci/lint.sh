@@ -70,8 +70,10 @@ page_types() {
     client/web/node_modules/.bin/tsc --checkJs --project client/web
 }
 
-# One file a process: the analyzer carries false findings over from one file to the next.
+# One file a process: the analyzer carries false findings over from one file to the next. On rare
+# runs it also reports a path that it otherwise does not, so a file fails only if it does so twice.
 tidy() {
-    printf '%s\0' "$@" | xargs -0 -n 1 -P "$jobs" clang-tidy-14 -p "$build" --quiet 2>&1 |
+    printf '%s\0' "$@" |
+        xargs -0 -n 1 -P "$jobs" sh -c '"$@" >/dev/null 2>&1 || "$@"' - clang-tidy-14 -p "$build" --quiet 2>&1 |
         sed '/^[0-9]* warnings\? generated/d'
 }

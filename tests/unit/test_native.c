@@ -179,8 +179,8 @@ START_TEST(a_line_past_the_limit_is_shown_whole_and_recorded_cut)
     struct messages messages = {.diagnostics.sink = &sink, .hide_report = _i};
     buf_printf(&text, "\na.c:1: error: %0*d\nnext\n", (int)MESSAGES_MAX_LINE_BYTES, 0);
     feed(&messages, text.data, &shown);
-    ck_assert(strcmp(shown.data, text.data) == 0);
-    ck_assert_ptr_nonnull(strstr(records.data, "0 [cut]\""));
+    ck_assert(strcmp(buf_text(&shown), text.data) == 0);
+    ck_assert_ptr_nonnull(strstr(buf_text(&records), "0 [cut]\""));
     messages_free(&messages);
     buf_free(&records);
     buf_free(&text);
